@@ -1,0 +1,1 @@
+"""Plumbing that every layer shares; it knows nothing of captions or measures."""

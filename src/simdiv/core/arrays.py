@@ -1,0 +1,87 @@
+"""Operations on flat arrays cut into segments by offsets: segment i is `flat[offsets[i]:offsets[i + 1]]`."""
+
+from collections.abc import Collection, Sized
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints: TypeAlias = NDArray[np.signedinteger[Any]]
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Flags: TypeAlias = NDArray[np.bool_]
+
+
+def lengths_of(items: Collection[Sized]) -> Ints:
+    return np.fromiter(map(len, items), np.int64, len(items))
+
+
+def offsets_of(lengths: NDArray[Any]) -> Ints:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.add.accumulate(lengths, dtype=np.int64, out=offsets[1:])
+    return offsets
+
+
+def sizes(offsets: Ints) -> Ints:
+    return offsets[1:] - offsets[:-1]
+
+
+def owners(offsets: Ints) -> Ints:
+    """The segment that each element belongs to."""
+    return np.arange(len(offsets) - 1, dtype=np.int32).repeat(sizes(offsets))
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """`arange(start, start + length)` for each start and length, joined."""
+    offsets = offsets_of(lengths)
+    return (starts - offsets[:-1]).repeat(lengths) + np.arange(offsets[-1])
+
+
+def segment_means(values: NDArray[Any], offsets: Ints) -> Floats:
+    """The mean of each segment; NaN for an empty one."""
+    return ratio(np.bincount(owners(offsets), values, len(offsets) - 1), sizes(offsets))
+
+
+def ratio(numerator: NDArray[Any], denominator: NDArray[Any], otherwise: float = np.nan) -> Floats:
+    """The quotient, with `otherwise` where the denominator is 0."""
+    return np.divide(numerator, denominator, out=np.full(np.shape(numerator), otherwise), where=denominator != 0)
+
+
+def run_starts(first: Ints, *others: Ints) -> Flags:
+    """True at the first element, and wherever any of the arrays differs from the element before."""
+    starts = np.empty(len(first), bool)
+    starts[:1] = True
+    np.not_equal(first[1:], first[:-1], out=starts[1:])
+    for other in others:
+        starts[1:] |= other[1:] != other[:-1]
+    return starts
+
+
+def run_offsets(starts: Flags) -> Ints:
+    return np.concatenate((starts, (True,))).nonzero()[0]
+
+
+def find_sorted(haystack: Ints, needles: Ints) -> Ints:
+    """The place of each needle in a sorted array, or -1."""
+    if not len(haystack):
+        return np.full(len(needles), -1)
+    places = haystack.searchsorted(needles)
+    return np.where(haystack.take(places, mode="clip") == needles, places, -1)
+
+
+def sort_with_order(keys: Ints) -> tuple[Ints, Ints]:
+    """Non-negative keys in order, and the stable permutation that sorts them.
+
+    NumPy sorts plain integers several times as fast as it argsorts, so each index rides in its key's low bits.
+    """
+    index_bits = len(keys).bit_length()
+    room = 63 - index_bits
+    if int(keys.max(initial=0)).bit_length() > room:
+        by_low_bits = sort_with_order(keys & ((1 << room) - 1))[1]
+        order = by_low_bits[sort_with_order((keys >> room)[by_low_bits])[1]]
+        return keys[order], order
+    packed = np.left_shift(keys, index_bits, dtype=np.int64)
+    packed |= np.arange(len(keys))
+    packed.sort()
+    order = packed & ((1 << index_bits) - 1)
+    packed >>= index_bits
+    return packed, order

@@ -1,0 +1,57 @@
+"""The error and the warning that simdiv gives on purpose. Anything else is a bug."""
+
+import math
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Input, an option, a file or a model cannot be used. The message names the cause and is fit to show to users."""
+
+
+class SimdivWarning(UserWarning):
+    """A value is undefined, or input was treated in a way that the caller should know of."""
+
+
+_collector: ContextVar[Callable[[str], None] | None] = ContextVar("collector", default=None)
+
+
+def warn(message: str) -> None:
+    if collect := _collector.get():
+        collect(message)
+    else:
+        warnings.warn(message, SimdivWarning, stacklevel=2)
+
+
+@contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """Gather simdiv's warnings, each once, instead of issuing them. Unlike `catch_warnings`, safe among threads."""
+    messages: list[str] = []
+    token = _collector.set(lambda message: None if message in messages else messages.append(message))
+    try:
+        yield messages
+    finally:
+        _collector.reset(token)
+
+
+def undefined(key: str, cause: str) -> float:
+    """NaN, with the one warning that says why."""
+    warn(f"{key} is undefined: {cause}")
+    return math.nan
+
+
+def unknown(kind: str, given: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among those we know."""
+    names = list(known)
+    close = get_close_matches(str(given), names, n=1)
+    guess = f" Did you mean {close[0]!r}?" if close else ""
+    return InputError(f"Unknown {kind} {given!r}.{guess} Choose from: {', '.join(names)}.")
+
+
+def some_of(values: Sequence[object], most: int = 5) -> str:
+    """The first few values, for a message."""
+    shown = ", ".join(repr(value)[:80] for value in values[:most])
+    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"

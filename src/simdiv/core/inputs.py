@@ -1,0 +1,84 @@
+"""Checks that turn whatever a caller passes into plain lists, or say what is wrong with it."""
+
+from collections.abc import Iterable, Mapping, Set
+from itertools import chain
+from numbers import Integral
+from typing import Any
+
+from simdiv.core.errors import InputError
+
+MAX_TEXT_LENGTH = 100_000
+
+
+def as_list(name: str, values: Any) -> list[Any]:
+    """A new list from any ordered collection: a tuple, an array, a tensor, or a pandas, Arrow or datasets column."""
+    if type(values) is list:
+        return values.copy()
+    if values is None:
+        raise InputError(f"{name} is missing: a list is expected.")
+    if isinstance(values, str | bytes):
+        raise InputError(f"{name} is a single string, but a list is expected. Wrap it: {name}=[...].")
+    kind = type(values).__name__
+    if hasattr(values, "columns") or hasattr(values, "column_names"):
+        raise InputError(f"{name} is a whole {kind}, but a list is expected. Pass one of its columns.")
+    if isinstance(values, Mapping | Set) or not isinstance(values, Iterable) or getattr(values, "ndim", 1) == 0:
+        raise InputError(f"{name} is of type {kind}, but a list is expected.")
+    for method in ("to_pylist", "tolist"):
+        if hasattr(values, method):
+            return getattr(values, method)()
+    return list(values)
+
+
+def as_texts(name: str, values: Any) -> list[str]:
+    """A list of strings."""
+    texts = as_list(name, values)
+    return texts if _all_plain(texts) else [_as_text(f"{name}[{index}]", text) for index, text in enumerate(texts)]
+
+
+def as_text_rows(name: str, values: Any) -> list[Any]:
+    """A list in which each item is a string or a tuple of strings."""
+    rows = as_list(name, values)
+    if _all_plain(rows):
+        return rows
+    if set(map(type, rows)) <= {list, tuple} and _all_plain(list(chain.from_iterable(rows))):
+        return list(map(tuple, rows))
+    return [_as_text_row(f"{name}[{index}]", row) for index, row in enumerate(rows)]
+
+
+def require_same_length(columns: Mapping[str, list[Any]]) -> None:
+    if len(set(map(len, columns.values()))) > 1:
+        counts = " and ".join(f"{len(column)} {name}" for name, column in columns.items())
+        raise InputError(f"Got {counts}; their lengths must be equal.")
+
+
+def _all_plain(texts: list[Any]) -> bool:
+    return set(map(type, texts)) <= {str} and max(map(len, texts), default=0) <= MAX_TEXT_LENGTH
+
+
+def _as_text_row(place: str, row: Any) -> str | tuple[str, ...]:
+    if isinstance(row, str | bytes) or not isinstance(row, Iterable):
+        return _as_text(place, row)
+    return tuple(as_texts(place, row))
+
+
+def _as_text(place: str, value: Any) -> str:
+    if isinstance(value, str):
+        if len(value) > MAX_TEXT_LENGTH:
+            raise InputError(f"{place} has {len(value):,} characters; the limit is {MAX_TEXT_LENGTH:,}.")
+        return str(value)
+    if value is None or type(value).__name__ == "NAType" or (isinstance(value, float) and value != value):
+        raise InputError(f"{place} is missing ({'None' if value is None else 'NaN'}), but text is expected.")
+    if _holds_numbers(value):
+        raise InputError(
+            f"{place} holds numbers, but text is expected. If these are token ids, decode them first: "
+            "tokenizer.batch_decode(ids, skip_special_tokens=True)."
+        )
+    raise InputError(f"{place} is of type {type(value).__name__}, but text is expected.")
+
+
+def _holds_numbers(value: Any) -> bool:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    while isinstance(value, list | tuple) and value:
+        value = value[0]
+    return isinstance(value, Integral | float)

@@ -1,0 +1,47 @@
+"""Results as tables of text, which the terminal, the HTML report and the demos each draw in their own way."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells are plain text. The first `text_columns` columns hold words and align left; the rest hold figures."""
+
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    note: str = ""
+    text_columns: int = 1
+
+
+def number(value: float | None, style: str = ".3f") -> str:
+    if value is None or math.isnan(value):
+        return "n/a"
+    return f"{value:,}" if isinstance(value, int) else format(value, style)
+
+
+def estimate(result: Mapping[str, Any], key: str, style: str = ".3f") -> str:
+    """A value as `0.207 (0.071) [0.205, 0.209]`: with its standard deviation and interval, where it has them."""
+    text = number(result.get(key), style)
+    if text != "n/a" and f"{key}_std" in result:
+        text += f" ({number(result[f'{key}_std'], style)})"
+    if text != "n/a" and f"{key}_low" in result:
+        text += f" [{number(result[f'{key}_low'], style)}, {number(result[f'{key}_high'], style)}]"
+    return text
+
+
+def to_json(value: Any) -> str:
+    """Strict JSON: an undefined value is null."""
+    return json.dumps(_without_nan(value), indent=2, ensure_ascii=False, allow_nan=False)
+
+
+def _without_nan(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _without_nan(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_nan(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

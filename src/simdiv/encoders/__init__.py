@@ -1,0 +1,1 @@
+"""Neural encoders: loading, padding-free batching and caching. Importing their modules imports torch."""

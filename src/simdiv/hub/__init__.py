@@ -1,0 +1,1 @@
+"""The Hugging Face side: the evaluate adapter, loading by name, and export to Spaces."""

@@ -1,0 +1,1 @@
+"""Similarity of captions, to each other or to references."""

@@ -1,0 +1,1 @@
+"""Text as integers: tokenisers, lemmas, stop words, the corpus and its n-grams."""

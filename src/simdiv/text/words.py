@@ -1,0 +1,42 @@
+"""The word tokeniser behind every measure but those that follow COCO."""
+
+import unicodedata
+from functools import lru_cache
+
+import regex
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
+# One character of a script that is written without spaces, with its marks.
+UNSPACED_CHARACTER = regex.compile(rf"[[{_UNSPACED}]&&[\p{{L}}\p{{N}}]]\p{{M}}*", regex.V1)
+_RUN = rf"[[\p{{L}}\p{{N}}_]--[{_UNSPACED}]][[\w\p{{N}}]--[{_UNSPACED}]]*"
+_WORD = regex.compile(rf"{UNSPACED_CHARACTER.pattern}|{_RUN}(?:'{_RUN})*", regex.V1)
+_WORD_START = regex.compile(r"[\p{L}\p{N}_]")
+# Curly apostrophes become straight. A soft hyphen is invisible, and must not split its word.
+_PLAIN_FORMS = str.maketrans({"’": "'", "‘": "'", "ʼ": "'", "\u00ad": None})
+
+
+def words(text: str) -> list[str]:
+    """Lower-case runs of letters, digits and marks, with inner apostrophes kept.
+
+    In scripts written without spaces, such as Chinese, Japanese and Thai, each character is a word.
+    """
+    if text.isascii():
+        return [text.lower()] if text.isalnum() else _WORD.findall(text.lower())
+    return _WORD.findall(unicodedata.normalize("NFC", text.translate(_PLAIN_FORMS).lower()))
+
+
+def word_spans(text: str) -> list[tuple[int, int]]:
+    """Where each of `words(text)` starts and ends in `text`."""
+    # The stand-ins keep every character in its place: the joiner is a word character that cannot start a word.
+    same_places = text.translate(_PLAIN_FORMS | {0x00AD: "\u200d"})
+    return [match.span() for match in _WORD.finditer(same_places)]
+
+
+def has_words(text: str) -> bool:
+    return text[:1].isalpha() or _WORD_START.search(text) is not None
+
+
+@lru_cache(maxsize=1 << 16)
+def chunk_words(chunk: str) -> tuple[str, ...]:
+    """`words` as a tokeniser for `Corpus`."""
+    return tuple(words(chunk))
