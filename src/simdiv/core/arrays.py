@@ -1,7 +1,9 @@
 """Operations on flat arrays cut into segments by offsets: segment i is `flat[offsets[i]:offsets[i + 1]]`."""
 
-from collections.abc import Collection, Sized
-from typing import Any, TypeAlias
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Sized
+from itertools import count
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +11,14 @@ from numpy.typing import NDArray
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Flags: TypeAlias = NDArray[np.bool_]
+Key = TypeVar("Key", bound=Hashable)
+
+
+def number_distinct(values: Iterable[Key]) -> tuple[list[Key], Ints]:
+    """The distinct values in order of appearance, and each value's place among them."""
+    numbers: dict[Key, int] = defaultdict(count().__next__)
+    ids = np.fromiter(map(numbers.__getitem__, values), np.int32)
+    return list(numbers), ids
 
 
 def lengths_of(items: Collection[Sized]) -> Ints:

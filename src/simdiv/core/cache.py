@@ -14,7 +14,7 @@ class BoundedCache(Generic[Value]):
     def __init__(self, budget: int, cost: Callable[[Value], int] = lambda _: 1) -> None:
         self.budget = budget
         self.spent = 0
-        self._cost = cost
+        self.cost = cost
         self._entries: OrderedDict[Hashable, tuple[Value, int]] = OrderedDict()
         self._lock = threading.RLock()
 
@@ -27,7 +27,7 @@ class BoundedCache(Generic[Value]):
             return entry[0]
 
     def put(self, key: Hashable, value: Value) -> None:
-        cost = self._cost(value)
+        cost = self.cost(value)
         with self._lock:
             if cost > self.budget or key in self._entries:
                 return

@@ -73,7 +73,7 @@ def _as_text(place: str, value: Any) -> str:
             f"{place} holds numbers, but text is expected. If these are token ids, decode them first: "
             "tokenizer.batch_decode(ids, skip_special_tokens=True)."
         )
-    raise InputError(f"{place} is of type {type(value).__name__}, but text is expected.")
+    raise InputError(f"{place} is of type {type(value).__name__}, but one string is expected.")
 
 
 def _holds_numbers(value: Any) -> bool:

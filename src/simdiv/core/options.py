@@ -35,6 +35,19 @@ class Options:
         return cls(**given)
 
 
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions(Options):
+    """For modules that run neural models."""
+
+    device: Any = None
+    precision: str = "exact"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.precision not in ("exact", "fast"):
+            raise unknown("precision", self.precision, ("exact", "fast"))
+
+
 def require_whole(name: str, value: object, least: int = 1) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Generic, TypeVar
 
-from simdiv.core.errors import InputError
+from simdiv.core.errors import InputError, collected_warnings, warn
 from simdiv.core.inputs import as_list, require_same_length
 from simdiv.core.options import Options
 from simdiv.core.ranks import from_all_ranks, together
@@ -48,7 +48,13 @@ class Family(Generic[FamilyOptions]):
         if not rows.get("predictions"):
             lengths = " and ".join(f"0 {name}" for name in rows or ["predictions"])
             raise InputError(f"Got {lengths}; there is nothing to measure.")
-        return self.measure(_one_row_per_id(rows) if "ids" in rows else rows, options)
+        if all(row == () for row in rows["predictions"]):
+            raise InputError("predictions holds no captions: every clip is empty.")
+        with collected_warnings() as warnings:
+            result = self.measure(_one_row_per_id(rows) if "ids" in rows else rows, options)
+        for message in warnings:  # each once, however many blocks or measures raised it
+            warn(message)
+        return result
 
 
 def joined(batches: Sequence[Rows]) -> Rows:

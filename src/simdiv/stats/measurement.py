@@ -1,5 +1,6 @@
 """What a module measured, and the flat result that users get from it."""
 
+import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -29,7 +30,7 @@ class Measurement:
     values: dict[str, float] = field(default_factory=dict)
     statistics: dict[str, Statistic] = field(default_factory=dict)  # behind those values that have a valid interval
     clips: dict[str, Ints] = field(default_factory=dict)  # each item's clip, for statistics whose items are captions
-    evidence: Callable[[], dict[str, Any]] = dict  # the details, made only on request
+    evidence: Callable[[], dict[str, Any]] = dict  # details beyond the per-item values, made only on request
 
     def add(self, key: str, statistic: Statistic, *, spread: bool = False, clips: Ints | None = None) -> None:
         """Record a score, and with `spread` its `_std`. Give `clips` if its items are captions and not clips."""
@@ -48,7 +49,8 @@ class Measurement:
             settings = {**settings, "ci": options.confidence, "resamples": options.resamples, "seed": options.seed}
         result.signature = signature(self.module, settings)
         if options.details:
-            result["details"] = {**self.evidence(), "signature": result.signature}
+            per_item = {key: statistic.per_item().tolist() for key, statistic in self.statistics.items()}
+            result["details"] = {**per_item, **self.evidence(), "signature": result.signature}
         return result
 
     def by_clip(self) -> dict[str, Statistic]:
@@ -82,6 +84,11 @@ class Measurement:
 def signature(module: str, settings: Mapping[str, object]) -> str:
     parts = {**settings, "simdiv": __version__}
     return "|".join([module, *(f"{name}:{_spelt(value)}" for name, value in parts.items())])
+
+
+def fingerprint(value: object) -> str:
+    """A short stand-in, in a signature, for a setting too long to spell out."""
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:8]
 
 
 def _spelt(value: object) -> object:

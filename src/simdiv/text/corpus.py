@@ -4,12 +4,22 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count
+from itertools import chain, count, repeat
 from typing import Self
 
 import numpy as np
 
-from simdiv.core.arrays import Flags, Ints, lengths_of, offsets_of, owners, ranges, sizes, sort_with_order
+from simdiv.core.arrays import (
+    Flags,
+    Ints,
+    lengths_of,
+    number_distinct,
+    offsets_of,
+    owners,
+    ranges,
+    sizes,
+    sort_with_order,
+)
 
 # Turns one chunk, a stretch of text without white space, into its tokens.
 Tokenizer = Callable[[str], Sequence[str]]
@@ -31,7 +41,7 @@ class Corpus:
         """Tokenise each distinct chunk once, then spell out the captions by array look-up."""
         chunks, chunk_ids, chunk_counts = _number_chunks(texts)
         tokens = list(map(tokenize, chunks))
-        vocabulary, token_ids = number_strings(list(chain.from_iterable(tokens)))
+        vocabulary, token_ids = number_distinct(chain.from_iterable(tokens))
         token_offsets = offsets_of(lengths_of(tokens))
         token_counts = sizes(token_offsets)
         if (token_counts == 1).all():
@@ -56,26 +66,35 @@ class Corpus:
         """How often each word of the vocabulary occurs; `keeping` can leave some at 0."""
         return np.bincount(self.ids, minlength=len(self.vocabulary))
 
+    @cached_property
     def by_word(self) -> tuple[Ints, Ints]:
         """The ids in sorted order, and the position of each: a word's occurrences stand together, earliest first."""
         return sort_with_order(self.ids)
 
+    @cached_property
+    def sentence_ids(self) -> Ints:
+        """A number for each caption, in order of appearance; captions with the same tokens share one."""
+        data = self.ids.tobytes()
+        bounds = memoryview(self.offsets * self.ids.itemsize)
+        return number_distinct(map(data.__getitem__, map(slice, bounds[:-1], bounds[1:])))[1]
+
+    @cached_property
+    def _word_numbers(self) -> dict[str, int]:
+        return dict(zip(self.vocabulary, count(), strict=False))
+
+    def numbers_of(self, words: Sequence[str]) -> Ints:
+        """Each word's place in the vocabulary, or -1."""
+        return np.fromiter(map(self._word_numbers.get, words, repeat(-1)), np.int64, len(words))
+
     def renamed(self, forms: Sequence[str]) -> Self:
         """The corpus with word i of the vocabulary replaced by `forms[i]`, its lemma for instance."""
-        vocabulary, new_ids = number_strings(forms)
+        vocabulary, new_ids = number_distinct(forms)
         return type(self)(new_ids[self.ids], self.offsets, vocabulary, self.chunk_counts)
 
     def keeping(self, wanted: Flags) -> Self:
         """The corpus with only those words of the vocabulary that are `wanted`."""
         kept = wanted[self.ids]
         return type(self)(self.ids[kept], offsets_of(kept)[self.offsets], self.vocabulary, self.chunk_counts)
-
-
-def number_strings(strings: Sequence[str]) -> tuple[list[str], Ints]:
-    """The distinct strings in order of appearance, and each string's place among them."""
-    numbers: dict[str, int] = defaultdict(count().__next__)
-    ids = np.fromiter(map(numbers.__getitem__, strings), np.int32, len(strings))
-    return list(numbers), ids
 
 
 def _number_chunks(texts: Sequence[str]) -> tuple[list[str], Ints, Ints]:

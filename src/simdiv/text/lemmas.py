@@ -1,0 +1,67 @@
+"""Dictionary forms of words, without context and without downloads."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from simdiv.core.errors import InputError
+
+# Words whose verb reading, which wins by default, is the rare one in captions.
+_EXCEPTIONS = {
+    **{word: word for word in ("building", "clothes", "clothing", "evening", "morning", "ceiling", "news")},
+    **dict.fromkeys(("whirr", "whirs", "whirrs", "whirring", "whirred"), "whir"),
+    "buildings": "building",
+    "leaves": "leaf",
+    "rung": "ring",
+    "drove": "drive",
+    "fell": "fall",
+    "spoke": "speak",
+}
+_ENDINGS = ("s", "ed", "ing")
+
+
+def lemmas(words: Sequence[str], language: str) -> list[str]:
+    """The lemma of each lower-case word."""
+    require_lemmas(language)
+    if language == "en":
+        return list(map(english_lemma, words))
+    import simplemma
+
+    return [simplemma.lemmatize(word, language).lower() for word in words]
+
+
+def require_lemmas(language: str) -> None:
+    if language == "en":
+        return
+    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+    if not isinstance(language, str) or language not in SUPPORTED_LANGUAGES:
+        raise InputError(
+            f"There are no lemmas for the language {language!r}. We have: {', '.join(sorted(SUPPORTED_LANGUAGES))}."
+        )
+
+
+@lru_cache(maxsize=1 << 17)
+def english_readings(word: str) -> dict[str, tuple[str, ...]]:
+    """The lemmas of a word under each part of speech (`NOUN`, `VERB`, `AUX`, `ADJ`, `ADV`) that it can have."""
+    import lemminflect
+
+    return lemminflect.getAllLemmas(word)
+
+
+@lru_cache(maxsize=1 << 17)
+def english_lemma(word: str) -> str:
+    """By LemmInflect's table, since simplemma's reads "singing" as "singe"; simplemma fills its gaps ("meows")."""
+    if word in _EXCEPTIONS:
+        return _EXCEPTIONS[word]
+    if word.endswith("'s"):
+        return english_lemma(word[:-2])
+    readings = english_readings(word)
+    inflected = word.endswith(_ENDINGS)
+    if (inflected and not readings) or (word.endswith("ing") and "VERB" not in readings):
+        import simplemma
+
+        word = simplemma.lemmatize(word, "en").lower()
+        readings = english_readings(word)
+    if not inflected and readings.get("NOUN", ("",))[0] == word:
+        return word  # "ground" and "saw" are nouns, not past tenses
+    return next((readings[part][0] for part in ("VERB", "AUX", "NOUN", "ADJ", "ADV") if part in readings), word)

@@ -1,0 +1,97 @@
+"""N-grams as numbers. They never cross from one caption to the next."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from simdiv.core.arrays import Flags, Ints, find_sorted, offsets_of, run_offsets, run_starts, sizes, sort_with_order
+from simdiv.text.corpus import Corpus
+
+MAX_ORDER = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """The n-grams of one order. An n-gram's number is the place of its key in `keys`."""
+
+    keys: Ints  # sorted; a key is the number of the first n - 1 words, times the vocabulary's size, plus the last word
+    numbers: Ints  # of every occurrence, sorted
+    ends: Ints  # the position of each occurrence's last token; rising among occurrences of one n-gram
+
+
+def levels(corpus: Corpus, max_order: int = MAX_ORDER) -> Iterator[Level]:
+    """Number the n-grams of each order in turn, from those of the order before, with one sort each."""
+    size = len(corpus.vocabulary)
+    level = Level(np.arange(size), *corpus.by_word)
+    yield level
+    continues = np.ones(len(corpus.ids) + 1, bool)
+    continues[corpus.offsets] = False
+    for _ in range(1, max_order):
+        level = _extended(level, corpus.ids, continues, size)
+        yield level
+
+
+def _extended(level: Level, ids: Ints, continues: Flags, size: int) -> Level:
+    ends = level.ends + 1
+    inside = continues[ends]
+    ends = ends[inside]
+    keys = level.numbers[inside] * size
+    keys += ids[ends]
+    keys, order = sort_with_order(keys)
+    starts = run_starts(keys)
+    return Level(keys[starts], offsets_of(starts)[1:] - 1, ends[order])
+
+
+@dataclass(frozen=True, eq=False)
+class NgramCounts:
+    """An inverted index: entry i says that `captions[i]` holds the n-gram `grams[i]`, `counts[i]` times.
+
+    Entries are sorted by n-gram, then by caption. One numbering runs through all orders, shorter n-grams first.
+    """
+
+    corpus: Corpus
+    keys: list[Ints]
+    grams: Ints
+    captions: Ints
+    counts: Ints
+    orders: Ints  # n - 1
+
+    @classmethod
+    def of(cls, corpus: Corpus, max_order: int = MAX_ORDER) -> Self:
+        keys, entries, first_number = [], [], 0
+        for level in levels(corpus, max_order):
+            captions = corpus.caption_of_token[level.ends]
+            runs = run_offsets(run_starts(level.numbers, captions))
+            entries.append((level.numbers[runs[:-1]] + first_number, captions[runs[:-1]], sizes(runs)))
+            keys.append(level.keys)
+            first_number += len(level.keys)
+        grams, captions, counts = map(np.concatenate, zip(*entries, strict=True))
+        orders = np.arange(max_order).repeat([len(entry[0]) for entry in entries])
+        return cls(corpus, keys, grams, captions, counts, orders)
+
+    @property
+    def gram_count(self) -> int:
+        return sum(map(len, self.keys))
+
+    @cached_property
+    def distinct_words(self) -> Ints:
+        """For each caption."""
+        return np.bincount(self.captions[: self.orders.searchsorted(1)], minlength=len(self.corpus))
+
+    def numbers_of(self, other: "NgramCounts") -> Ints:
+        """For each n-gram of `other`, its number here, or -1."""
+        vocabulary = other.corpus.vocabulary
+        words, size = self.corpus.numbers_of(vocabulary), len(self.corpus.vocabulary)
+        shorter: Ints = words
+        found, first_number = [words], size
+        for own_keys, other_keys in zip(self.keys[1:], other.keys[1:], strict=False):
+            prefixes, lasts = np.divmod(other_keys, max(len(vocabulary), 1))
+            lasts = words[lasts]
+            # An unknown prefix, being -1, gives a negative key by itself.
+            shorter = find_sorted(own_keys, np.where(lasts < 0, -1, shorter[prefixes] * size + lasts))
+            found.append(np.where(shorter < 0, -1, shorter + first_number))
+            first_number += len(own_keys)
+        return np.concatenate(found)
