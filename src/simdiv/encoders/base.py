@@ -1,0 +1,106 @@
+"""What all encoders share: each distinct sentence is encoded once, and kept in one cache that is bounded in bytes."""
+
+import os
+import sys
+import threading
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+import torch
+
+from simdiv.core.arrays import Floats, Ints, number_distinct
+from simdiv.core.cache import BoundedCache
+from simdiv.core.errors import warn
+from simdiv.core.progress import progress
+from simdiv.core.ranks import split_among_ranks
+
+_ENTRY_OVERHEAD = 500  # bytes of Python objects around a cached array
+
+
+@dataclass(frozen=True, slots=True)
+class Encoded:
+    text: str
+    vectors: Floats  # of unit length: one for the sentence, or one for each token
+    ids: list[int]  # of the tokens, where the vectors are theirs
+    cut: bool
+
+
+EMBEDDINGS: BoundedCache[Encoded] = BoundedCache(
+    int(os.environ.get("SIMDIV_CACHE_MB", "512")) << 20,
+    lambda encoded: encoded.vectors.nbytes + sys.getsizeof(encoded.text) + 40 * len(encoded.ids) + _ENTRY_OVERHEAD,
+)
+_serial_numbers = count()
+
+
+class Encoder(ABC):
+    pairs_per_block: int
+
+    def __init__(self, name: str, device: torch.device, dtype: torch.dtype, limit: int, *, frozen: bool = True) -> None:
+        """The weights of a model that is not `frozen` may change between calls, so its vectors are not kept."""
+        self.name, self.device, self.dtype, self.limit = name, device, dtype, limit
+        self._cache = EMBEDDINGS if frozen else BoundedCache(EMBEDDINGS.budget, EMBEDDINGS.cost)
+        self._serial_number = next(_serial_numbers)
+        self._lock = threading.Lock()  # a tokeniser holds its settings as state
+
+    @abstractmethod
+    def _encode(self, texts: list[str]) -> list[Encoded]: ...
+
+    def encode(self, texts: Sequence[str], passing: frozenset[str] = frozenset()) -> list[Encoded]:
+        """Texts that are only `passing`, such as one epoch's predictions, are not added to the cache."""
+        known = {text: self._cache.get((self._serial_number, text)) for text in texts}
+        new = [text for text, encoded in known.items() if encoded is None]
+        if new:
+            with self._lock:
+                known.update(zip(new, self._encode(list(map(plain, new))), strict=True))
+        found = {text: encoded for text, encoded in known.items() if encoded is not None}
+        for text in new:
+            if text not in passing:
+                self._cache.put((self._serial_number, text), found[text])
+        if any(encoded.cut for encoded in found.values()):
+            warn(f"Text longer than the {self.limit} tokens that {self.name} takes was cut to that length.")
+        return [found[text] for text in texts]
+
+    def compare(
+        self,
+        left: Sequence[str],
+        right: Sequence[str],
+        score: Callable[[list[Encoded], Ints, Ints], Floats],
+        *,
+        left_is_passing: bool = False,
+    ) -> Floats:
+        """A row of scores for each pair. `score` gets sentences, and the place of each pair's two among them.
+
+        Pairs go a block at a time, so memory does not grow with their number.
+        """
+
+        def score_part(part: slice) -> Floats:
+            texts, ids = number_distinct([*left[part], *right[part]])
+            pairs = ids.reshape(2, -1)
+            passing = frozenset(left[part]).difference(right[part]) if left_is_passing else frozenset()
+            order = pairs[0].argsort(kind="stable")  # repeats of a prediction meet in one block
+            scores = []
+            with progress(self.name, len(order), "pair") as advance:
+                for block in np.array_split(order, len(order) // self.pairs_per_block + 1):
+                    needed, places = np.unique(pairs[:, block], return_inverse=True)
+                    sentences = self.encode([texts[text] for text in needed.tolist()], passing)
+                    scores.append(score(sentences, *places.reshape(2, -1)))
+                    advance(len(block))
+            return np.concatenate(scores)[order.argsort()]
+
+        return split_among_ranks(len(left), score_part)
+
+    @property
+    def precision(self) -> str:
+        """For signatures: what was used, since `fast` depends on the hardware."""
+        return "exact" if self.dtype == torch.float32 else f"fast-{str(self.dtype).removeprefix('torch.')}"
+
+
+def plain(text: str) -> str:
+    """Any white space as one space, and accents composed: byte-level tokenisers would see other words otherwise."""
+    text = " ".join(text.split())
+    # Lone surrogates, which broken JSON can hold, crash the tokenisers.
+    return text if text.isascii() else unicodedata.normalize("NFC", text.encode(errors="replace").decode())

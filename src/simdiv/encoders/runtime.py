@@ -1,0 +1,45 @@
+"""Where and how models run, without a trace in the caller's own torch state."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from simdiv.core.errors import InputError
+
+
+def pick_device(device: object) -> torch.device:
+    if device is None:
+        if torch.cuda.is_available():
+            return torch.device("cuda", torch.cuda.current_device())
+        return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+    try:
+        chosen = torch.device(device)  # type: ignore[arg-type]
+        torch.empty(0, device=chosen)
+    except (RuntimeError, AssertionError, TypeError) as error:
+        raise InputError(f"The device {device!r} cannot be used: {str(error).splitlines()[0]}") from error
+    return chosen
+
+
+def pick_dtype(precision: str, device: torch.device) -> torch.dtype:
+    """`fast` is 16 bits where the hardware has them. Emulating them on a CPU would be slower than `exact`."""
+    if precision == "exact":
+        return torch.float32
+    if device.type != "cpu":
+        return torch.float16
+    native = torch.cpu._is_avx512_bf16_supported() and torch.backends.mkldnn.is_available()
+    return torch.bfloat16 if native else torch.float32
+
+
+@contextmanager
+def inference(device: torch.device, model: torch.nn.Module | None = None) -> Iterator[None]:
+    """No dropout, gradients or autocast inside; afterwards each part of the model is in the mode that it was in."""
+    training = [module for module in model.modules() if module.training] if model is not None else []
+    for module in training:
+        module.training = False
+    try:
+        with torch.inference_mode(), torch.autocast(device.type, enabled=False):
+            yield
+    finally:
+        for module in training:
+            module.training = True

@@ -1,0 +1,70 @@
+"""One vector for each token, from a chosen layer of any transformers model."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from simdiv.core.errors import InputError
+from simdiv.encoders.base import Encoded, Encoder, plain
+from simdiv.encoders.batching import run_in_batches, token_limit, tokenize
+from simdiv.encoders.loading import load_once
+from simdiv.encoders.packed import Backbone, packed_backbone
+from simdiv.encoders.runtime import inference, pick_device, pick_dtype
+
+
+class TokenEncoder(Encoder):
+    pairs_per_block = 512
+
+    def __init__(self, model: Any, tokenizer: Any, name: str, layer: int, precision: str) -> None:
+        dtype = pick_dtype(precision, model.device)
+        packed = packed_backbone(model, dtype)
+        limit = token_limit(model, tokenizer.model_max_length)
+        super().__init__(name, model.device, dtype if packed else torch.float32, limit)
+        self.tokenizer, self.layer = tokenizer, layer
+        self._backbone: Backbone = packed or (lambda groups: [model(input_ids=group)[0] for group in groups])
+        # BERTScore gives these models' first word its leading space. transformers 5 ignores `add_prefix_space` in a
+        # call, so the space goes into the text.
+        self._prefix = " " if model.config.model_type in ("roberta", "gpt2") else ""
+
+    def token_ids(self, texts: Sequence[str]) -> list[list[int]]:
+        with self._lock:
+            return self._tokenize(list(map(plain, texts)))[0]
+
+    def _tokenize(self, texts: list[str]) -> tuple[list[list[int]], list[bool]]:
+        return tokenize(self.tokenizer, [self._prefix + text for text in texts], self.limit)
+
+    def _encode(self, texts: list[str]) -> list[Encoded]:
+        rows, cut = self._tokenize(texts)
+        with inference(self.device):
+            vectors = run_in_batches(self._unit_states, rows, self.device)
+        return list(map(Encoded, texts, vectors, rows, cut))
+
+    def _unit_states(self, groups: Sequence[Tensor]) -> list[Tensor]:
+        return [normalize(states, dim=-1) for states in self._backbone(groups)]
+
+
+def token_encoder(name: str, layer: int | None, device: object, precision: str) -> TokenEncoder:
+    """The model cut off after `layer`; whole, if that is None."""
+    place = pick_device(device)
+
+    def load() -> TokenEncoder:
+        from transformers import AutoConfig, AutoModel, AutoTokenizer
+
+        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+        if layer is not None:
+            if layer > config.num_hidden_layers:
+                raise InputError(f"{name} has {config.num_hidden_layers} layers, so it has no layer {layer}.")
+            config.num_hidden_layers = layer
+        model, report = AutoModel.from_pretrained(
+            name, config=config, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
+        )
+        if missing := [key for key in report["missing_keys"] if not key.startswith(("pooler.", "decoder."))]:
+            raise InputError(f"{name} lacks {len(missing)} of its weights, such as {missing[0]}.")
+        model = model.get_encoder() if config.is_encoder_decoder else model
+        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        return TokenEncoder(model.to(place).eval(), tokenizer, name, config.num_hidden_layers, precision)
+
+    return load_once(name, ("tokens", layer, place, precision), load)
