@@ -4,6 +4,8 @@ import csv
 import json
 import os
 import sys
+import zipfile
+from itertools import product
 from pathlib import Path
 
 
@@ -31,3 +33,26 @@ def systems() -> dict[str, list[str]]:
         outputs[name] = {clip: caption for clip, caption in rows("system-outputs", f"{name}.csv", delimiter="\t")}
     clips = [row[0] for row in rows("clotho", "clotho_captions_evaluation.csv")]
     return {name: [captions[clip] for clip in clips] for name, captions in outputs.items()}
+
+
+def vectors(language: str) -> Path:
+    if not os.environ.get("SIMDIV_VECTORS"):
+        sys.exit("Set SIMDIV_VECTORS to a folder with en.vec and de.vec.")
+    return Path(os.environ["SIMDIV_VECTORS"], f"{language}.vec")
+
+
+def translated_sts() -> tuple[dict[str, list[list[str]]], list[float]]:
+    """The stand-in's pairs of sentences for each language pair, and the gold scores that they share."""
+    with zipfile.ZipFile(path("translated-sts-standin", "dataset.zip")) as archive:
+
+        def lines(name: str) -> list[str]:
+            return archive.read(f"dataset/STS.2017.{name}.txt").decode().splitlines()
+
+        pairs = {
+            f"{one}-{other}".lower(): [
+                list(pair)
+                for pair in zip(lines(f"input.track5.{one}.first"), lines(f"input.track5.{other}.second"), strict=True)
+            ]
+            for one, other in product(("EN", "CS", "DE", "FR"), repeat=2)
+        }
+        return pairs, [float(line) for line in lines("gs.track5.first-second")]

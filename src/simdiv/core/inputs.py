@@ -1,8 +1,9 @@
 """Checks that turn whatever a caller passes into plain lists, or say what is wrong with it."""
 
+import math
 from collections.abc import Iterable, Mapping, Set
 from itertools import chain
-from numbers import Integral
+from numbers import Real
 from typing import Any
 
 from simdiv.core.errors import InputError
@@ -29,9 +30,11 @@ def as_list(name: str, values: Any) -> list[Any]:
     return list(values)
 
 
-def as_texts(name: str, values: Any) -> list[str]:
+def as_texts(name: str, values: Any, *, any_length: bool = False) -> list[str]:
     """A list of strings."""
     texts = as_list(name, values)
+    if any_length and set(map(type, texts)) <= {str}:
+        return texts
     return texts if _all_plain(texts) else [_as_text(f"{name}[{index}]", text) for index, text in enumerate(texts)]
 
 
@@ -43,6 +46,21 @@ def as_text_rows(name: str, values: Any) -> list[Any]:
     if set(map(type, rows)) <= {list, tuple} and _all_plain(list(chain.from_iterable(rows))):
         return list(map(tuple, rows))
     return [_as_text_row(f"{name}[{index}]", row) for index, row in enumerate(rows)]
+
+
+def as_numbers(name: str, values: Any) -> list[float]:
+    """A list of floats, in which a missing value is NaN. A column of shape (n, 1), as models give, counts as flat."""
+    numbers = as_list(name, values)
+    if set(map(type, numbers)) <= {float}:
+        return numbers
+    return [_as_number(f"{name}[{index}]", value) for index, value in enumerate(numbers)]
+
+
+def as_ids(name: str, values: Any) -> list[int | str]:
+    ids = [value.tolist() if hasattr(value, "tolist") else value for value in as_list(name, values)]
+    if not (set(map(type, ids)) <= {int} or set(map(type, ids)) <= {str}):
+        raise InputError(f"{name} must be all whole numbers or all strings.")
+    return ids
 
 
 def require_same_length(columns: Mapping[str, list[Any]]) -> None:
@@ -66,7 +84,7 @@ def _as_text(place: str, value: Any) -> str:
         if len(value) > MAX_TEXT_LENGTH:
             raise InputError(f"{place} has {len(value):,} characters; the limit is {MAX_TEXT_LENGTH:,}.")
         return str(value)
-    if value is None or type(value).__name__ == "NAType" or (isinstance(value, float) and value != value):
+    if _is_missing(value):
         raise InputError(f"{place} is missing ({'None' if value is None else 'NaN'}), but text is expected.")
     if _holds_numbers(value):
         raise InputError(
@@ -76,9 +94,22 @@ def _as_text(place: str, value: Any) -> str:
     raise InputError(f"{place} is of type {type(value).__name__}, but one string is expected.")
 
 
+def _as_number(place: str, value: Any) -> float:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list | tuple) and len(value) == 1:
+        return _as_number(place, value[0])
+    if not _is_missing(value) and not isinstance(value, Real):
+        raise InputError(f"{place} is of type {type(value).__name__}, but a number is expected.")
+    return math.nan if _is_missing(value) else float(value)
+
+
+def _is_missing(value: Any) -> bool:
+    return value is None or type(value).__name__ == "NAType" or (isinstance(value, float) and math.isnan(value))
+
+
 def _holds_numbers(value: Any) -> bool:
     if hasattr(value, "tolist"):
         value = value.tolist()
     while isinstance(value, list | tuple) and value:
         value = value[0]
-    return isinstance(value, Integral | float)
+    return isinstance(value, Real)

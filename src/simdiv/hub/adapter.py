@@ -29,7 +29,7 @@ STS_PAPER = """@inproceedings{hercig2021evaluation,
 }"""
 
 # `evaluate.combine` passes every input to every module, so each must let the others' inputs go by.
-_ALL_INPUTS = ("predictions", "references", "hints", "language_pairs", "ids")
+_ALL_INPUTS = ("predictions", "references", "hints", "language_pairs", "item_ids", "baseline_scores", "ids")
 _EVALUATE_ARGUMENTS = (
     *("config_name", "keep_in_memory", "cache_dir", "num_process", "process_id"),
     *("experiment_id", "hash", "max_concurrent_cache_files", "timeout"),
@@ -94,7 +94,7 @@ class Module(evaluate.Metric):
                 if not distributed:
                     raise InputError("Got 0 predictions: pass them to compute, or call add or add_batch first.")
                 given = {name: [] for name in self.family.inputs}
-        result = self.family.run({name: given.get(name) for name in (*self.family.inputs, "ids")} | options)
+        result = self.family.run({name: given.get(name) for name in self.family.all_inputs} | options)
         self.signature = result.signature
         return result
 

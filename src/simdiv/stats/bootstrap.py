@@ -7,13 +7,16 @@ import numpy as np
 from simdiv.core.arrays import Floats
 from simdiv.stats.statistic import Statistic
 
-_BLOCK_CELLS = 1 << 18
+_BLOCK_CELLS = 1 << 17
 
 
-def resampling_weights(items: int, resamples: int, seed: int) -> Iterator[Floats]:
-    """Blocks of resamples, one a row, as the number of times that each item is drawn."""
+def resampling_weights(items: int, resamples: int, seed: int, width: int = 0) -> Iterator[Floats]:
+    """Blocks of resamples, one a row, as the number of times that each item is drawn.
+
+    Blocks are sized to stay in the processor's cache, even if the caller spreads them over `width` columns.
+    """
     random = np.random.default_rng(seed)
-    block = max(1, _BLOCK_CELLS // items)
+    block = max(1, _BLOCK_CELLS // max(items, width))
     for start in range(0, resamples, block):
         rows = min(block, resamples - start)
         draws = random.integers(items, size=(rows, items))

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any, Generic, TypeVar
 
 from simdiv.core.errors import InputError, collected_warnings, warn
-from simdiv.core.inputs import as_list, require_same_length
+from simdiv.core.inputs import as_ids, require_same_length
 from simdiv.core.options import Options
 from simdiv.core.ranks import from_all_ranks, together
 from simdiv.stats.measurement import Result
@@ -27,18 +27,22 @@ class Family(Generic[FamilyOptions]):
     options: type[FamilyOptions]
     check: Callable[..., Rows]
     measure: Callable[[Rows, FamilyOptions], Result]
+    rare_inputs: tuple[str, ...] = ()  # also checked, but not declared to evaluate, whose `combine` would demand them
+
+    @property
+    def all_inputs(self) -> tuple[str, ...]:
+        return (*self.inputs, *self.rare_inputs, "ids")
 
     def rows(self, given: Mapping[str, Any]) -> Rows:
-        rows = self.check(**{name: given.get(name) for name in self.inputs})
+        rows = self.check(**{name: given.get(name) for name in self.inputs + self.rare_inputs})
         if given.get("ids") is not None:
-            rows["ids"] = _as_ids(given["ids"])
+            rows["ids"] = as_ids("ids", given["ids"])
         require_same_length(rows)
         return rows
 
     def run(self, given: Mapping[str, Any]) -> Result:
         """Compute from a mapping that holds inputs and options alike."""
-        inputs = (*self.inputs, "ids")
-        options = self.options.of({name: value for name, value in given.items() if name not in inputs})
+        options = self.options.of({name: value for name, value in given.items() if name not in self.all_inputs})
         if not options.distributed:
             return self._measure(self.rows(given), options)
         with together():
@@ -79,17 +83,10 @@ def _merged(ranks: list[Rows]) -> Rows:
     return rows
 
 
-def _as_ids(values: Any) -> list[int | str]:
-    ids = [value.item() if hasattr(value, "item") else value for value in as_list("ids", values)]
-    if not (set(map(type, ids)) <= {int} or set(map(type, ids)) <= {str}):
-        raise InputError("ids must be all whole numbers or all strings.")
-    return ids
-
-
 def _one_row_per_id(rows: Rows) -> Rows:
     """Items in the order of their ids, without repeats. A repeat may hold another prediction, if that is sampled."""
     first_rows: dict[int | str, int] = {}
-    for row, item in enumerate(_as_ids(rows["ids"])):
+    for row, item in enumerate(as_ids("ids", rows["ids"])):
         first = first_rows.setdefault(item, row)
         if first != row and any(rows[name][row] != rows[name][first] for name in rows if name != "predictions"):
             raise InputError(f"The id {item!r} stands for two different items. Ids must be unique across ranks.")

@@ -20,9 +20,12 @@ def words(text: str) -> list[str]:
 
     In scripts written without spaces, such as Chinese, Japanese and Thai, each character is a word.
     """
-    if text.isascii():
-        return [text.lower()] if text.isalnum() else _WORD.findall(text.lower())
-    return _WORD.findall(unicodedata.normalize("NFC", text.translate(_PLAIN_FORMS).lower()))
+    return [text.lower()] if text.isascii() and text.isalnum() else _WORD.findall(folded(text))
+
+
+def folded(text: str) -> str:
+    """One spelling for text that differs only in case, in how accents are encoded, or in its apostrophes."""
+    return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.translate(_PLAIN_FORMS).lower())
 
 
 def word_spans(text: str) -> list[tuple[int, int]]:

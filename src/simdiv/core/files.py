@@ -1,0 +1,58 @@
+"""Reading text and writing files, with errors that name the file."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeAlias
+
+from simdiv.core.errors import InputError
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+MAX_FILE_BYTES = 2 << 30
+
+
+def existing_file(path: FilePath, most_bytes: int | None = MAX_FILE_BYTES) -> Path:
+    file = Path(path)
+    if not file.is_file():
+        raise InputError(f"{file} is a folder, but a file is expected." if file.is_dir() else f"No such file: {file}")
+    if most_bytes is not None and file.stat().st_size > most_bytes:
+        raise InputError(f"{file} is {file.stat().st_size / 2**20:,.0f} MB; the limit is {most_bytes >> 20:,} MB.")
+    return file
+
+
+def read_text(path: FilePath, encoding: str = "utf-8", most_bytes: int = MAX_FILE_BYTES) -> str:
+    return decode(existing_file(path, most_bytes).read_bytes(), str(path), encoding)
+
+
+def decode(data: bytes, name: str, encoding: str = "utf-8") -> str:
+    advice = "Save it as UTF-8, or name its encoding with the encoding option (--encoding), such as cp1252 or utf-16."
+    try:
+        text = data.decode(encoding).removeprefix("\ufeff")
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(f"{name}, line {line}: this is not {encoding} text. {advice}") from error
+    except LookupError as error:
+        raise InputError(f"Unknown encoding {encoding!r}.") from error
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"{name}, line {line}: this is not {encoding} text (it has a NUL character). {advice}")
+    return text
+
+
+def lines_of(text: str) -> list[str]:
+    """Split at line ends only: `str.splitlines` also splits at a form feed, which would shift later rows."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[Path]:
+    """A place to write a file. It takes the place of `path` at the end, so a failure leaves the old one whole."""
+    target = Path(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=f".{target.name}.", dir=target.parent) as folder:
+        draft = Path(folder, target.name)
+        yield draft
+        draft.replace(target)

@@ -1,0 +1,1 @@
+"""Semantic textual similarity within and across languages (Hercig and Král 2021)."""

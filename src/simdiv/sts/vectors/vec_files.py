@@ -1,0 +1,139 @@
+"""Reads fastText, word2vec and GloVe text files, compressed or not."""
+
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from simdiv.core.arrays import Floats
+from simdiv.core.errors import InputError, some_of
+from simdiv.core.files import FilePath, existing_file
+from simdiv.core.progress import progress
+
+MAX_DIMENSIONS = 10_000
+_BLOCK_BYTES = 1 << 24
+_LONGEST_LINE = 1 << 20
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+
+
+def read_vec(path: FilePath, max_words: int) -> tuple[list[str], Floats]:
+    """The first `max_words` words and their vectors. The rest of the file is not read."""
+    try:
+        with _opened(existing_file(path, most_bytes=None)) as file:
+            return _read(file, str(path), max_words)
+    except (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, NotImplementedError) as error:
+        raise InputError(f"Cannot read {path}: {error}") from error
+
+
+def _read(file: Any, name: str, max_words: int) -> tuple[list[str], Floats]:
+    first = file.readline(_LONGEST_LINE).removeprefix(b"\xef\xbb\xbf")
+    fields = first.split()
+    has_header = len(fields) == 2 and all(field.isdigit() and len(field) < 16 for field in fields)
+    promised, dimensions = map(int, fields) if has_header else (None, len(fields) - 1)
+    if not 0 < (dimensions or 0) <= MAX_DIMENSIONS:
+        raise InputError(f"{name}, line 1: expected a header, or a word and 1 to {MAX_DIMENSIONS:,} numbers.")
+    assert dimensions
+    words: list[str] = []
+    parts, line = [], 2 if has_header else 1
+    with progress(Path(name).name, min(max_words, promised or max_words), "word") as advance:
+        for block in _blocks(file, b"" if has_header else first, name):
+            wanted = max_words - len(words)
+            quick = _parse_quickly(block, dimensions)
+            new_words, vectors = quick or _parse_by_line(block, dimensions, wanted, name, line)
+            line += len(new_words) if quick else block.count(b"\n")
+            words += new_words[:wanted]
+            parts.append(vectors[:wanted])
+            advance(len(parts[-1]))
+            if len(words) == max_words:
+                break
+    if not words or (promised is not None and len(words) < min(promised, max_words)):
+        stated = "" if promised is None else f", but its header promises {promised:,}"
+        raise InputError(f"{name}, line {line}: the file ends after {len(words):,} words{stated}.")
+    return words, np.concatenate(parts)
+
+
+def _blocks(file: Any, start: bytes, name: str) -> Iterator[bytes]:
+    """Whole lines, several megabytes at a time."""
+    for block in chain([start + file.read(_BLOCK_BYTES)], iter(lambda: file.read(_BLOCK_BYTES), b"")):
+        rest = file.readline(_LONGEST_LINE)
+        if len(rest) == _LONGEST_LINE:
+            raise InputError(f"{name} has a line longer than {_LONGEST_LINE:,} bytes, so it holds no word vectors.")
+        yield block + rest
+
+
+def _parse_quickly(block: bytes, dimensions: int) -> tuple[list[str], Floats] | None:
+    """None unless every line is plainly a word and its numbers."""
+    schema: dict[str, Any] = {"word": pl.String, **{str(column): pl.Float32 for column in range(dimensions)}}
+    if block[: block.find(b"\n")].rstrip(b"\r").endswith(b" "):
+        schema["after the trailing space"] = pl.String
+    try:
+        table = pl.read_csv(io.BytesIO(block), has_header=False, separator=" ", quote_char=None, schema=schema)
+    except pl.exceptions.PolarsError:
+        return None
+    vectors = table[:, 1 : dimensions + 1].to_numpy(order="c")
+    surplus = table.width > dimensions + 1 and table[:, -1].count()
+    if surplus or table["word"].has_nulls() or not np.isfinite(vectors).all():
+        return None
+    return table["word"].to_list(), vectors
+
+
+def _parse_by_line(block: bytes, dimensions: int, most: int, name: str, first_line: int) -> tuple[list[str], Floats]:
+    """Takes blank lines, tabs and words with spaces in them, and names the line that is broken."""
+    words, rows = [], []
+    for number, line in enumerate(block.split(b"\n"), first_line):
+        if len(words) < most and line.strip():
+            word, row = _parse_line(line.split(), dimensions, f"{name}, line {number}")
+            words.append(word)
+            rows.append(row)
+    return words, np.array(rows, np.float32).reshape(-1, dimensions)
+
+
+def _parse_line(fields: list[bytes], dimensions: int, place: str) -> tuple[str, Floats]:
+    head, numbers = fields[:-dimensions], fields[-dimensions:]
+    try:
+        word = b" ".join(head).decode()
+        if not head or (len(head) > 1 and _is_number(head[-1])):
+            raise InputError(f"{place}: expected a word and {dimensions} numbers, but found {len(fields) - 1}.")
+        row = np.array([float(number.decode()) for number in numbers])
+    except UnicodeDecodeError as error:
+        raise InputError(f"{place}: this is not UTF-8 text. Binary vectors must be saved as text first.") from error
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"{place}: {error}") from error
+    if not (np.abs(row) < 1e18).all():
+        raise InputError(f"{place}: the vector of {word!r} has a value that is NaN, infinite or too large.")
+    return word, row
+
+
+def _is_number(field: bytes) -> bool:
+    try:
+        float(field)
+    except ValueError:
+        return False
+    return True
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    if path.suffix.lower() != ".zip":
+        with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
+            yield file
+        return
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
+        names = [name for name in names if name.lower().endswith(".vec")] or names
+        if len(names) != 1:
+            raise InputError(f"{path} must hold one file of vectors, but holds: {some_of(names)}. Unpack one.")
+        with archive.open(names[0]) as file:
+            yield file
