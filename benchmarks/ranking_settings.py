@@ -1,6 +1,7 @@
 """Chooses the settings of RT and ORT by word-translation precision, de-en. No STS score is looked at.
 
-The words used here come after the 20,000 that are fitted and the 1,000 on which quality is reported.
+The words used here come after the 20,000 that are fitted and the 1,000 on which quality is reported. The rule:
+the best mean of the precisions at 1 and at 10; among settings within 0.005 of it, the least hubness.
 
 python -m benchmarks.ranking_settings
 """

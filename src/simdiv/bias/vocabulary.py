@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.resources import files
 from typing import Any, Self
 
 from simdiv.core.errors import InputError
 from simdiv.core.inputs import as_text_rows, as_texts
+from simdiv.text.audioset import ontology, packaged_table
 from simdiv.text.lemmas import lemmas
 from simdiv.text.words import words
 
@@ -97,9 +97,9 @@ def _name_of(name_or_id: str) -> str:
     name = name_or_id.strip()
     if not _AUDIOSET_ID.fullmatch(name):
         return name
-    if name not in _ontology():
+    if name not in ontology():
         raise InputError(f"{name!r} looks like an AudioSet id, but no AudioSet class has it.")
-    return _ontology()[name][0]
+    return ontology()[name].name
 
 
 def _phrase(kind: str, name: str, language: str) -> Phrase:
@@ -115,25 +115,18 @@ def _plain(name: str) -> str:
 
 
 @cache
-def _ontology() -> dict[str, tuple[str, list[str]]]:
-    """Each id's name and parents."""
-    return {id_: (name, parents.strip("-").split()) for id_, name, parents in _read_table("audioset.tsv")}
-
-
-@cache
 def _audioset() -> Vocabulary:
-    ontology = _ontology()
-    synonyms = {name: others.split(", ") for name, others in _read_table("synonyms.tsv")}
+    synonyms = {name: others.split(", ") for name, others in packaged_table("simdiv.bias", "synonyms.tsv")}
 
     def lineage(id_: str) -> frozenset[str]:
-        return frozenset({id_}).union(*map(lineage, ontology[id_][1]))
+        return frozenset({id_}).union(*map(lineage, ontology()[id_].parents))
 
     def phrases(names: Iterable[str]) -> tuple[Phrase, ...]:
         return tuple(_phrase("The class", name, "en") for name in names)
 
     classes = (
         SoundClass(name, phrases(_alternatives(name)), phrases(synonyms.get(name, ())), lineage(id_), id_)
-        for id_, (name, _) in ontology.items()
+        for id_, (name, _) in ontology().items()
     )
     return Vocabulary(classes, "en")
 
@@ -143,8 +136,3 @@ def _alternatives(name: str) -> list[str]:
     if name.startswith(("Inside,", "Outside,", "Channel,")):
         return [name]
     return [part.removeprefix("and ") for part in re.sub(r" \(.*?\)", "", name).split(", ") if part != "etc."]
-
-
-def _read_table(name: str) -> list[list[str]]:
-    lines = (files("simdiv.bias") / name).read_text("utf-8").splitlines()
-    return [line.split("\t") for line in lines if not line.startswith("#")]

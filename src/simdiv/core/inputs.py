@@ -84,7 +84,7 @@ def _as_text(place: str, value: Any) -> str:
         if len(value) > MAX_TEXT_LENGTH:
             raise InputError(f"{place} has {len(value):,} characters; the limit is {MAX_TEXT_LENGTH:,}.")
         return str(value)
-    if _is_missing(value):
+    if is_missing(value):
         raise InputError(f"{place} is missing ({'None' if value is None else 'NaN'}), but text is expected.")
     if _holds_numbers(value):
         raise InputError(
@@ -98,12 +98,12 @@ def _as_number(place: str, value: Any) -> float:
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, list | tuple) and len(value) == 1:
         return _as_number(place, value[0])
-    if not _is_missing(value) and not isinstance(value, Real):
+    if not is_missing(value) and not isinstance(value, Real):
         raise InputError(f"{place} is of type {type(value).__name__}, but a number is expected.")
-    return math.nan if _is_missing(value) else float(value)
+    return math.nan if is_missing(value) else float(value)
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
     return value is None or type(value).__name__ == "NAType" or (isinstance(value, float) and math.isnan(value))
 
 

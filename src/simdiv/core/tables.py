@@ -36,7 +36,7 @@ def estimate(result: Mapping[str, Any], key: str, style: str = ".3f") -> str:
 
 def to_json(value: Any) -> str:
     """Strict JSON: an undefined value is null."""
-    return json.dumps(_without_nan(value), indent=2, ensure_ascii=False, allow_nan=False)
+    return json.dumps(_without_nan(value), indent=2, allow_nan=False)
 
 
 def _without_nan(value: Any) -> Any:

@@ -64,7 +64,10 @@ def _check(predictions: Any, references: Any, language_pairs: Any, item_ids: Any
 
 def _scores_or_pairs(predictions: Any) -> list[Any]:
     rows = as_list("predictions", predictions)
-    if not any(isinstance(row, str) or (isinstance(row, Sized) and getattr(row, "ndim", 1) and len(row) > 1) for row in rows[:1]):
+    if not any(
+        isinstance(row, str) or (isinstance(row, Sized) and getattr(row, "ndim", 1) and len(row) > 1)
+        for row in rows[:1]
+    ):
         return as_numbers("predictions", rows)
     pairs = as_text_rows("predictions", rows)
     for index, pair in enumerate(pairs):
@@ -101,7 +104,9 @@ def _measure(rows: Rows, options: StsOptions) -> Result:
                 measurement.values[f"{key}_p"] = paired_p_value(values[key] - other, differences)
         if options.confidence is not None:
             for key, drawn in samples.items():
-                measurement.values[f"{key}_low"], measurement.values[f"{key}_high"] = interval(drawn, options.confidence)
+                measurement.values[f"{key}_low"], measurement.values[f"{key}_high"] = interval(
+                    drawn, options.confidence
+                )
     return measurement.result(options)
 
 
@@ -114,7 +119,9 @@ def _scored(rows: Rows, groups: Groups, options: StsOptions) -> tuple[Scored, Sc
         baseline = Scored(np.array(rows["baseline_scores"]), {"scorer": "precomputed"})
     if isinstance(predictions[0], float):
         if options.baseline is not None:
-            raise InputError("baseline needs pairs of sentences to score. With precomputed scores, use baseline_scores.")
+            raise InputError(
+                "baseline needs pairs of sentences to score. With precomputed scores, use baseline_scores."
+            )
         return Scored(np.array(predictions), {"scorer": "precomputed"}), baseline
     first, second = map(list, zip(*predictions, strict=True))
     if options.baseline is not None:

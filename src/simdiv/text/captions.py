@@ -45,6 +45,9 @@ class Captions:
     def words(self) -> Corpus:
         return Corpus.of(self.texts, chunk_words)
 
+    def clip(self, number: int) -> list[str]:
+        return self.texts[self.clip_offsets[number] : self.clip_offsets[number + 1]]
+
     def clips(self) -> list[tuple[str, ...]]:
         return [tuple(self.texts[start:end]) for start, end in pairwise(self.clip_offsets.tolist())]
 

@@ -16,7 +16,9 @@ from simdiv.sts.vectors.transformations import TRANSFORMATIONS, Ranking
 Direction = tuple[str, str]
 
 _HELD_OUT_WORDS = 1000
-_LANGUAGE_IN_NAME = re.compile(r"(?:wiki\.(?:multi\.)?|cc\.)?([a-z]{2})(?:\.300|\.align)?\.(?:vec|txt)(?:\.\w+)?")
+_LANGUAGE_IN_NAME = re.compile(
+    r"(?:wiki\.(?:multi\.)?|cc\.)?([a-z]{2}(?:-[a-z]{2})?)(?:\.300|\.align)?\.(?:vec|txt)(?:\.\w+)?"
+)
 
 
 class Languages:
@@ -97,7 +99,7 @@ class Languages:
 
 
 def language_of_file(source: Any) -> str | None:
-    """From a name such as `de.vec`, `wiki.de.vec` or `cc.de.300.vec.gz`."""
+    """From a name such as `de.vec`, `wiki.de.vec` or `cc.de.300.vec.gz`; a pair, from `de-en.txt`."""
     name = PurePath(source).name.lower() if isinstance(source, str | os.PathLike) else ""
     match = _LANGUAGE_IN_NAME.fullmatch(name)
     return match[1] if match else None

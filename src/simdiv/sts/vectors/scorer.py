@@ -96,12 +96,19 @@ class WordVectorScorer:
         common = self._languages.common_space(*direction)
         left, right = map(self._embed, sides.values(), direction, (common, common))
         combine = COMBINATIONS[self.combination]
-        return np.array([combine(*a, *b) if a[1].any() and b[1].any() else 0.0 for a, b in zip(left, right, strict=True)])
+        return np.array(
+            [combine(*a, *b) if a[1].any() and b[1].any() else 0.0 for a, b in zip(left, right, strict=True)]
+        )
 
     @property
     def languages(self) -> list[str] | None:
         """Their codes, if known."""
         return None if self._direction[0] == _UNNAMED[0] else list(self._languages.spaces)
+
+    @property
+    def maps(self) -> bool:
+        """Whether it has a dictionary, from which any mapping can be fitted."""
+        return bool(self._languages.dictionaries)
 
     def variant(self, *, mapping: str | None = None, combination: str | None = None, idf: Any = None) -> Self:
         """The scorer with other settings. It shares the vectors and every mapping fitted so far."""

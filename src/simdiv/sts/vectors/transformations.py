@@ -13,10 +13,10 @@ from simdiv.core.progress import progress
 
 @dataclass(frozen=True)
 class Ranking:
-    """The settings of RT and ORT. The defaults translate held-out words best (`benchmarks/ranking_settings.py`)."""
+    """The settings of RT and ORT. `benchmarks/ranking_settings.py` chose the defaults on held-out words."""
 
     margin: float = 0.2
-    negatives: int = 50
+    negatives: int = 10
     epochs: int = 5
     learning_rate: float = 0.001
     batch_size: int = 1000

@@ -1,0 +1,8 @@
+"""Prepares translated_sts for `datasets.load_dataset`. Run it with --help for its flags."""
+
+import sys
+
+from simdiv.cli.prepare import main
+
+if __name__ == "__main__":
+    sys.exit(main("translated_sts", __file__))

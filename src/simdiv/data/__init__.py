@@ -1,0 +1,1 @@
+"""Users' files and the public datasets, read into captions, predictions or pairs of sentences."""

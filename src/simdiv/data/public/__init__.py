@@ -1,0 +1,1 @@
+"""The public datasets: where their original files are, and how they become Parquet."""

@@ -1,0 +1,79 @@
+"""A prepared dataset on disk: a card, and `data/<config>/<split>.parquet`. It appears whole or not at all."""
+
+import json
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from simdiv.core.errors import InputError
+from simdiv.core.files import read_text, replacing
+from simdiv.core.folders import DATASETS_SCRIPTS
+from simdiv.data.public.source import Tables
+
+FORMAT_VERSION = 1
+_MANIFEST = "simdiv.json"
+
+
+def manifest(folder: Path) -> dict[str, Any] | None:
+    """`format`, `dataset`, and each config's splits under `configs`; None if nothing was prepared here."""
+    path = folder / "data" / _MANIFEST
+    if not path.is_file():
+        return None
+    try:
+        stated = json.loads(read_text(path))
+        version = stated["format"]
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is damaged. Remove {path.parent} and prepare the dataset again.") from error
+    if version != FORMAT_VERSION:
+        raise InputError(f"{folder} has format {version}, and this simdiv reads {FORMAT_VERSION}. Upgrade simdiv.")
+    return stated
+
+
+def split_file(folder: Path, config: str, split: str) -> Path:
+    return folder / "data" / config / f"{split}.parquet"
+
+
+def write(dataset: str, tables: Tables, folder: Path) -> None:
+    """Replaces an earlier run's data, and nothing else."""
+    from filelock import FileLock
+
+    card = (DATASETS_SCRIPTS / dataset / "README.md").read_bytes()
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / ".prepare.lock"), tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as name:
+        draft = Path(name)
+        _require_ours(dataset, folder, card)
+        for config, splits in tables.items():
+            for split, rows in splits.items():
+                _write_parquet(rows, split_file(draft, config, split))
+        configs = {config: list(splits) for config, splits in tables.items()}
+        stated = {"format": FORMAT_VERSION, "dataset": dataset, "configs": configs}
+        (draft / "data" / _MANIFEST).write_text(json.dumps(stated, indent=2), "utf-8")
+        # The card comes first: without it, `datasets` would load all the configs as one.
+        if not (folder / "README.md").exists():
+            with replacing(folder / "README.md") as new_card:
+                new_card.write_bytes(card)
+        if (folder / "data").exists():
+            (folder / "data").rename(draft / "previous")
+        (draft / "data").rename(folder / "data")
+
+
+def _require_ours(dataset: str, folder: Path, card: bytes) -> None:
+    if earlier := manifest(folder):
+        made = {split_file(folder, config, split) for config, splits in earlier["configs"].items() for split in splits}
+        added = {path for path in (folder / "data").rglob("[!.]*") if path.is_file()} - made
+        if earlier["dataset"] == dataset and len(added) == 1:  # the manifest
+            return
+    elif not (folder / "data").exists() and (not (own := folder / "README.md").exists() or own.read_bytes() == card):
+        return
+    raise InputError(
+        f"{folder} has a README.md or files under data/ that are not from {dataset}. Choose another output."
+    )
+
+
+def _write_parquet(rows: Any, path: Path) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with ParquetWriter(path, rows.schema) as writer:
+        for part in rows if hasattr(rows, "read_next_batch") else [rows]:
+            writer.write(part)

@@ -1,0 +1,68 @@
+"""Annotator competence by MACE (Hovy et al. 2013), from the tags that several annotators gave the same clips."""
+
+from typing import Any
+
+import numpy as np
+
+from simdiv.core.arrays import Floats, Ints, number_distinct
+from simdiv.core.errors import InputError
+from simdiv.core.inputs import as_list, as_text_rows, require_same_length
+
+MAX_ANSWERS = 20_000_000
+_ITERATIONS = 50
+_RESTARTS = 3
+_SKILL_PRIOR, _GUESS_PRIOR = 0.5, 10.0  # MACE's defaults
+
+
+def annotator_competence(clips: Any, annotators: Any, tags: Any) -> dict[Any, float]:
+    """Each annotator's competence, from 0 to 1. The inputs have an entry for each annotation; `tags` has a list.
+
+    As for MACS, each clip and tag is one question, to which an annotation answers yes or no. An annotator who
+    shares no clip with another gets NaN.
+    """
+    rows = {"clips": as_list("clips", clips), "annotators": as_list("annotators", annotators)}
+    ticked = [(row,) if isinstance(row, str) else row for row in as_text_rows("tags", tags)]
+    require_same_length(rows | {"tags": ticked})
+    clip, (names, annotator) = number_distinct(rows["clips"])[1], number_distinct(rows["annotators"])
+    known, tag = number_distinct(name for row in ticked for name in row)
+    shared = np.bincount(clip)[clip] > 1
+    if not known or not shared.any():
+        raise InputError("Competence needs tags, and clips that two or more annotators have tagged.")
+    if len(ticked) * len(known) > MAX_ANSWERS:
+        raise InputError(f"{len(ticked):,} annotations times {len(known):,} tags is over the limit of {MAX_ANSWERS:,}.")
+    answers = np.zeros((len(ticked), len(known)), np.int64)
+    answers[np.arange(len(ticked)).repeat(list(map(len, ticked))), tag] = 1
+    questions = clip[shared, None] * len(known) + np.arange(len(known))
+    competence = mace(questions.ravel(), annotator[shared].repeat(len(known)), answers[shared].ravel(), len(names))
+    competence[np.bincount(annotator[shared], minlength=len(names)) == 0] = np.nan
+    return dict(zip(names, competence.tolist(), strict=True))
+
+
+def mace(questions: Ints, annotators: Ints, answers: Ints, annotator_count: int) -> Floats:
+    """The chance that each annotator gives the true answer rather than a guess, by variational Bayes."""
+    random = np.random.default_rng(0)
+    fits = [_fit(questions, annotators, answers, random.uniform(0.4, 0.8, annotator_count)) for _ in range(_RESTARTS)]
+    return max(fits, key=lambda fit: fit[0])[1]
+
+
+def _fit(questions: Ints, annotators: Ints, answers: Ints, knows: Floats) -> tuple[float, Floats]:
+    from scipy.special import digamma
+
+    options = 2
+    habit, vote = annotators * options + answers, answers * (questions.max() + 1) + questions
+    given = np.bincount(habit, minlength=len(knows) * options).reshape(-1, options)
+    guesses = np.repeat((1 - knows)[:, None] / options, options, axis=1)  # the chance of guessing each answer
+    for _ in range(_ITERATIONS):
+        # An answer has the chance `guesses` if it is false, and `knows + guesses` if it is true.
+        odds = (knows[:, None] + guesses) / guesses
+        support = np.exp(np.bincount(vote, np.log(odds).ravel()[habit], options * (questions.max() + 1)).clip(max=700))
+        evidence = support.reshape(options, -1).sum(axis=0)
+        likelihood = np.log(evidence).sum() + (given * np.log(guesses)).sum()
+        truth = (support.reshape(options, -1) / evidence).ravel()
+        known = np.bincount(habit, truth[vote], given.size).reshape(given.shape) * (1 - 1 / odds)
+        guessed = given - known
+        whole = digamma(given.sum(axis=1) + 2 * _SKILL_PRIOR)
+        knows = np.exp(digamma(known.sum(axis=1) + _SKILL_PRIOR) - whole)
+        habits = digamma(guessed + _GUESS_PRIOR) - digamma(guessed.sum(axis=1) + options * _GUESS_PRIOR)[:, None]
+        guesses = np.exp((digamma(guessed.sum(axis=1) + _SKILL_PRIOR) - whole)[:, None] + habits)
+    return float(likelihood), knows
