@@ -2,11 +2,14 @@
 
 import re
 import textwrap
+from collections.abc import Mapping
+from itertools import zip_longest
 
-from simdiv.core.tables import Table
+from simdiv.core.tables import Table, to_json
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _WIDTH = 110
+_NARROWEST_WRAP = 32
 
 
 def printable(text: str, *, keep_lines: bool = False) -> str:
@@ -19,16 +22,38 @@ def print_paragraph(text: str, bullet: str = "") -> None:
 
 
 def print_table(table: Table) -> None:
+    """The widest columns of text wrap, so that rows fit."""
     rows = [[printable(cell) for cell in row] for row in (table.header, *table.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    excess = sum(widths) + 2 * len(widths) - _WIDTH
+    while excess > 0 and (widest := max(widths[: table.text_columns], default=0)) > _NARROWEST_WRAP:
+        cut = min(excess, widest // 8)
+        widths[widths.index(widest)] -= cut
+        excess -= cut
     rows.insert(1, ["-" * width for width in widths])
     print(printable(table.title))
     for row in rows:
-        cells = (
-            cell.ljust(width) if column < table.text_columns else cell.rjust(width)
-            for column, (cell, width) in enumerate(zip(row, widths, strict=True))
+        wrapped = (
+            [cell] if len(cell) <= width else textwrap.wrap(cell, width)
+            for cell, width in zip(row, widths, strict=True)
         )
-        print("  ".join(cells).rstrip())
+        for line in zip_longest(*wrapped, fillvalue=""):
+            cells = (
+                cell.ljust(width) if column < table.text_columns else cell.rjust(width)
+                for column, (cell, width) in enumerate(zip(line, widths, strict=True))
+            )
+            print("  ".join(cells).rstrip())
     if table.note:
         print_paragraph(table.note)
     print()
+
+
+def print_json(by_input: Mapping[str, object]) -> None:
+    """One input's object by itself; several, under their names."""
+    print(to_json(next(iter(by_input.values())) if len(by_input) == 1 else by_input))
+
+
+def distinct_names(short: list[str], full: list[str]) -> list[str]:
+    """The short names if they tell the inputs apart; otherwise the full ones, numbered if need be."""
+    numbered = [f"{name} ({number})" for number, name in enumerate(full, start=1)]
+    return next(names for names in (short, full, numbered) if len(set(names)) == len(names))

@@ -1,0 +1,5 @@
+import sys
+
+from simdiv.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Jobs that use several measures at once: auditing a dataset, and comparing systems."""

@@ -1,0 +1,54 @@
+"""Flags that several commands share."""
+
+import argparse
+from collections.abc import Iterable
+from typing import Any
+
+
+def add_file_flags(parser: argparse.ArgumentParser, *columns: str) -> None:
+    group = parser.add_argument_group("reading files")
+    for column in columns:
+        group.add_argument(f"--{column}-column", metavar="NAME", help="if its name is not a usual one")
+    group.add_argument("--encoding", help="of text files (default: utf-8)")
+    group.add_argument("--sheet", help="of a workbook that has several")
+    group.add_argument("--data-dir", metavar="DIR", help="your copies of a public dataset's original files")
+
+
+def add_model_flags(parser: argparse.ArgumentParser, *, captions: bool) -> None:
+    group = parser.add_argument_group("models")
+    if captions:
+        group.add_argument("--sbert-model", metavar="MODEL", help="a Hub name or a folder")
+        group.add_argument("--bertscore-model", metavar="MODEL", help="a Hub name or a folder (default: roberta-large)")
+        group.add_argument("--bertscore-layer", type=int, metavar="N")
+        group.add_argument("--bertscore-idf", action="store_true")
+        group.add_argument("--bertscore-rescale", action="store_true")
+        group.add_argument("--language", help="of the captions (default: en)")
+    group.add_argument("--device", help="cpu, cuda, mps, ... (default: the best there is)")
+    group.add_argument("--precision", choices=("exact", "fast"))
+
+
+def add_measures_flag(parser: argparse.ArgumentParser, choices: str) -> None:
+    parser.add_argument(
+        "--measures", nargs="+", action=_CommaSeparated, metavar="NAME", help=f"{choices} (default: all but bertscore)"
+    )
+
+
+def add_output_flags(parser: argparse.ArgumentParser, confidence: float | None) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
+    parser.add_argument(
+        "--confidence",
+        type=float,
+        default=confidence,
+        metavar="LEVEL",
+        help=f"of bootstrap intervals (default: {confidence or 'none, or 0.95 in a report'})",
+    )
+
+
+def given(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
+    """The flags among `names` that have a value, as options."""
+    return {name: value for name in names if (value := getattr(arguments, name, None)) is not None}
+
+
+class _CommaSeparated(argparse.Action):
+    def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: Any = None) -> None:
+        setattr(namespace, self.dest, [name for value in values for name in value.lower().split(",") if name])

@@ -1,0 +1,95 @@
+"""Measure the diversity, bias and agreement of caption datasets."""
+
+import argparse
+from typing import Any
+
+from simdiv.cli import arguments as flags
+from simdiv.cli.launch import is_first_rank, ranks_together, read_once
+from simdiv.cli.output import distinct_names, print_json, print_paragraph, print_table
+
+_ROWS_ON_A_TERMINAL = 5
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs",
+        nargs="*",
+        metavar="INPUT",
+        help="a file, a prepared folder, macs, clotho or audiocaps (or one split: clotho:test); without any, a sample",
+    )
+    flags.add_measures_flag(parser, "of agreement: jaccard, bleu, sbert, bertscore, fluency, all or none")
+    parser.add_argument("--by", action="append", metavar="COLUMN", help="break results down by this column")
+    parser.add_argument("--merge", action="store_true", help="audit the inputs as one dataset, not side by side")
+    parser.add_argument("--hints", nargs="+", metavar="HINT", help="hints that every writer was shown")
+    parser.add_argument("--labels", metavar="FILE", help="AudioSet's list of segments, as hints for AudioCaps's files")
+    parser.add_argument(
+        "--vocabulary", metavar="FILE", help="instead of AudioSet: a class a line, as name, synonym, ..."
+    )
+    parser.add_argument("--clean", action="store_true", help="remove punctuation, and spell out numbers and symbols")
+    parser.add_argument("--window", type=int, metavar="N", help="for MATTR (default: 100)")
+    parser.add_argument("--sample-size", type=int, metavar="N", help="add the TTR expected of N words")
+    parser.add_argument("--examples", type=int, metavar="N", help="how many clips and captions to list for review")
+    parser.add_argument("--html", metavar="PATH", help="also write a self-contained report")
+    flags.add_output_flags(parser, confidence=None)
+    flags.add_file_flags(parser, "caption", "clip", "hints", "annotator")
+    flags.add_model_flags(parser, captions=True)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from simdiv.analysis.audit import AuditOptions, audit_table
+    from simdiv.core.errors import InputError
+
+    if arguments.html and not arguments.html.lower().endswith((".html", ".htm")):
+        raise InputError(f"--html would overwrite {arguments.html}; the report's name must end in .html.")
+    options = {"confidence": 0.95} if arguments.html else {}
+    options |= flags.given(arguments, AuditOptions.__dataclass_fields__)
+    with ranks_together():
+        tables, vocabulary = read_once(lambda: _read(arguments))
+        audits = [audit_table(table, AuditOptions.of(options | vocabulary)) for table in tables]
+    if not is_first_rank():
+        return
+    if arguments.json:
+        print_json({audit.table.name: audit.as_dict() for audit in audits})
+    else:
+        _print(audits, arguments.examples or _ROWS_ON_A_TERMINAL)
+    if arguments.html:
+        from simdiv.views.report import write_report
+
+        write_report(audits, arguments.html)
+        if not arguments.json:
+            print(f"\nThe report is in {arguments.html}")
+
+
+def _read(arguments: argparse.Namespace) -> tuple[list[Any], dict[str, Any]]:
+    from dataclasses import replace
+
+    from simdiv.data import sources
+    from simdiv.data.caption_table import CaptionTable
+    from simdiv.data.reader import read_vocabulary
+    from simdiv.data.roles import ReadOptions
+
+    reading = ReadOptions(**flags.given(arguments, ReadOptions.__dataclass_fields__))
+    tables = [sources.open_captions(name, reading, arguments.data_dir, want_hints=True) for name in arguments.inputs]
+    names = distinct_names([table.name for table in tables], arguments.inputs)
+    tables = [replace(table, name=name) for table, name in zip(tables, names, strict=True)]
+    if arguments.merge and tables:
+        tables = [CaptionTable.joined("merged", tables, "input")]
+    vocabulary = {"vocabulary": read_vocabulary(arguments.vocabulary, reading.encoding)} if arguments.vocabulary else {}
+    return tables or [sources.sample_captions()], vocabulary
+
+
+def _print(audits: list[Any], most: int) -> None:
+    from simdiv.views.audit_tables import breakdown_tables, review_tables, summary_tables
+    from simdiv.views.findings import findings
+
+    for audit in audits:
+        print_paragraph(audit.table.name)
+        for sentence in findings(audit):
+            print_paragraph(sentence, bullet="- ")
+        print()
+    for table in summary_tables(audits):
+        print_table(table)
+    for audit in audits:
+        for table in breakdown_tables(audit) + review_tables(audit, most):
+            print_table(table)
+    print(*dict.fromkeys(result.signature for audit in audits for result in audit.results.values()), sep="\n")

@@ -1,0 +1,1 @@
+"""Results as people read them: tables, findings, charts and the HTML report."""

@@ -1,0 +1,63 @@
+"""An audit's main results in plain sentences."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from simdiv.analysis.audit import Audit
+from simdiv.core.errors import some_of
+
+
+def findings(audit: Audit) -> list[str]:
+    report = audit.as_dict()
+    parts = (
+        _diversity(report),
+        _agreement(report.get("caption_similarity", {})),
+        _bias(report),
+        _to_review(audit.review),
+    )
+    return [sentence for part in parts for sentence in part]
+
+
+def _diversity(report: dict[str, Any]) -> Iterator[str]:
+    words = report["lexical_diversity"]
+    yield (
+        f"{report['captions']:,} captions of {report['clips']:,} clips use {words['vocab_size']:,} different words; "
+        f"a caption has {words['sentence_length']:.1f} words on average."
+    )
+    if _has(words, "local_ttr"):
+        yield f"Within a clip, {1 - words['local_ttr']:.0%} of the words repeat one already used for it."
+
+
+def _agreement(result: dict[str, Any]) -> Iterator[str]:
+    parts = [f"share {result['jaccard']:.0%} of their words"] if _has(result, "jaccard") else []
+    if _has(result, "sbert"):
+        parts.append(f"score {result['sbert']:.2f} for meaning (sBERT: 1 is the same, near 0 unrelated)")
+    if parts:
+        yield f"On average, two captions of one clip {' and '.join(parts)}."
+
+
+def _bias(report: dict[str, Any]) -> Iterator[str]:
+    bias = report.get("vocab_bias", {})
+    if _has(bias, "tag_bias"):
+        chance = f"; chance would give {bias['tag_bias_chance']:.0%}" if _has(bias, "tag_bias_chance") else ""
+        yield f"{bias['tag_bias']:.0%} of the sounds that a caption mentions were among its hints{chance}."
+    if _has(bias, "unmentioned_tags"):
+        yield f"{bias['unmentioned_tags']:.0%} of the tags that a writer ticked are missing from the caption."
+
+
+def _to_review(review: dict[str, Any]) -> Iterator[str]:
+    if count := review["duplicate_count"]:
+        yield f"{count:,} {'caption repeats' if count == 1 else 'captions repeat'} another word for word."
+    if count := review.get("fluency_error_count"):
+        yield f"The fluency check flags {count:,} {'caption' if count == 1 else 'captions'}."
+    for flag, text in (
+        ("echoes the hints", "echo the hints more than the rest"),
+        ("low competence", "have low competence"),
+    ):
+        if names := [row["annotator"] for row in review.get("annotators", ()) if flag in row["flags"]]:
+            yield f"Annotators who {text}: {some_of(names)}."
+
+
+def _has(result: dict[str, Any], key: str) -> bool:
+    return not math.isnan(result.get(key, math.nan))
