@@ -30,7 +30,7 @@ def systems() -> dict[str, list[str]]:
     lines = path("system-outputs", "conette_clotho.jsonl").read_text("utf-8").splitlines()
     outputs = {"conette": {row["file_name"]: row["prediction"] for row in map(json.loads, lines)}}
     for name in ("dcase2023_baseline", "passt"):
-        outputs[name] = {clip: caption for clip, caption in rows("system-outputs", f"{name}.csv", delimiter="\t")}
+        outputs[name] = dict(rows("system-outputs", f"{name}.csv", delimiter="\t"))
     clips = [row[0] for row in rows("clotho", "clotho_captions_evaluation.csv")]
     return {name: [captions[clip] for clip in clips] for name, captions in outputs.items()}
 

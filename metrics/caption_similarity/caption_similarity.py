@@ -2,8 +2,8 @@
 
 import datasets
 import evaluate
-import simdiv.hub.adapter as adapter
-import simdiv.similarity.family
+import simdiv.hub.adapter as adapter  # From: <folder or git+URL of the simdiv repository>
+import simdiv.similarity.family  # From: <folder or git+URL of the simdiv repository>
 
 
 class CaptionSimilarity(adapter.Module):

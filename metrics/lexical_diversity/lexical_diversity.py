@@ -2,8 +2,8 @@
 
 import datasets
 import evaluate
-import simdiv.hub.adapter as adapter
-import simdiv.diversity.family
+import simdiv.hub.adapter as adapter  # From: <folder or git+URL of the simdiv repository>
+import simdiv.diversity.family  # From: <folder or git+URL of the simdiv repository>
 
 
 class LexicalDiversity(adapter.Module):

@@ -2,8 +2,8 @@
 
 import datasets
 import evaluate
-import simdiv.hub.adapter as adapter
-import simdiv.bias.family
+import simdiv.hub.adapter as adapter  # From: <folder or git+URL of the simdiv repository>
+import simdiv.bias.family  # From: <folder or git+URL of the simdiv repository>
 
 
 class VocabBias(adapter.Module):

@@ -13,7 +13,10 @@ if TYPE_CHECKING:
     from simdiv.core.errors import SimdivWarning as SimdivWarning
     from simdiv.data.captions import read_captions as read_captions
     from simdiv.data.cleanup import clean_caption as clean_caption
+    from simdiv.data.predictions import read_system as read_system
     from simdiv.data.public.loading import load_dataset as load_dataset
+    from simdiv.data.sentence_pairs import read_pairs as read_pairs
+    from simdiv.data.sources import sample_pairs as sample_pairs
     from simdiv.diversity.family import lexical_diversity as lexical_diversity
     from simdiv.hub.loading import load as load
     from simdiv.similarity.family import caption_similarity as caption_similarity
@@ -38,6 +41,9 @@ _HOMES = {
     "load": "hub.loading",
     "load_dataset": "data.public.loading",
     "read_captions": "data.captions",
+    "read_pairs": "data.sentence_pairs",
+    "read_system": "data.predictions",
+    "sample_pairs": "data.sources",
     "vocab_bias": "bias.family",
 }
 __all__ = list(_HOMES)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-
 from simdiv.analysis import review
 from simdiv.analysis.breakdown import breakdown
 from simdiv.core.arrays import Floats, sizes

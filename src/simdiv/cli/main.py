@@ -6,13 +6,13 @@ import sys
 from collections.abc import Callable, Sequence
 
 from simdiv import __version__
-from simdiv.cli import audit, score, sts
+from simdiv.cli import audit, demo, export, push_dataset, score, sts
 from simdiv.cli.launch import is_first_rank
 from simdiv.cli.output import printable
 from simdiv.core.errors import InputError, collected_warnings
 
 # Each has a one-line docstring, `add_arguments(parser)` and `run(arguments)`.
-COMMANDS = {"audit": audit, "score": score, "sts": sts}
+COMMANDS = {"audit": audit, "score": score, "sts": sts, "demo": demo, "export": export, "push-dataset": push_dataset}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -23,18 +23,18 @@ def print_paragraph(text: str, bullet: str = "") -> None:
 
 def print_table(table: Table) -> None:
     """The widest columns of text wrap, so that rows fit."""
-    rows = [[printable(cell) for cell in row] for row in (table.header, *table.rows)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rows = [[printable(cell, keep_lines=True).split("\n") for cell in row] for row in (table.header, *table.rows)]
+    widths = [max(len(line) for cell in column for line in cell) for column in zip(*rows, strict=True)]
     excess = sum(widths) + 2 * len(widths) - _WIDTH
     while excess > 0 and (widest := max(widths[: table.text_columns], default=0)) > _NARROWEST_WRAP:
         cut = min(excess, widest // 8)
         widths[widths.index(widest)] -= cut
         excess -= cut
-    rows.insert(1, ["-" * width for width in widths])
+    rows.insert(1, [["-" * width] for width in widths])
     print(printable(table.title))
     for row in rows:
         wrapped = (
-            [cell] if len(cell) <= width else textwrap.wrap(cell, width)
+            [piece for line in cell for piece in textwrap.wrap(line, max(width, 1), subsequent_indent="  ")]
             for cell, width in zip(row, widths, strict=True)
         )
         for line in zip_longest(*wrapped, fillvalue=""):

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-_PACKAGE = Path(__file__).resolve().parent.parent
-_ROOT = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parent.parent
+PACKAGE = Path(__file__).resolve().parent.parent
+_ROOT = PACKAGE / "_bundled" if (PACKAGE / "_bundled").is_dir() else PACKAGE.parent.parent
 
 METRICS = _ROOT / "metrics"
 DATASETS_SCRIPTS = _ROOT / "datasets_scripts"

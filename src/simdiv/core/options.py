@@ -9,7 +9,19 @@ from simdiv.core.errors import InputError, unknown
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class Settings:
+    """Named values, of which a misspelt one is an error."""
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        for name in given:
+            if name not in cls.__dataclass_fields__:
+                raise unknown("option", name, cls.__dataclass_fields__)
+        return cls(**given)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(Settings):
     """A module subclasses this, and checks its own values in `__post_init__`."""
 
     details: bool = False
@@ -26,13 +38,6 @@ class Options:
             require_fraction("confidence", self.confidence)
         require_whole("resamples", self.resamples, least=10)
         require_whole("seed", self.seed, least=0)
-
-    @classmethod
-    def of(cls, given: Mapping[str, Any]) -> Self:
-        for name in given:
-            if name not in cls.__dataclass_fields__:
-                raise unknown("option", name, cls.__dataclass_fields__)
-        return cls(**given)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from simdiv.core.arrays import Ints, lengths_of, number_distinct, offsets_of, owners
-from simdiv.core.errors import InputError, some_of, unknown, warn
+from simdiv.core.errors import InputError, some_of, warn
 from simdiv.core.inputs import MAX_TEXT_LENGTH
 from simdiv.data import roles
 from simdiv.data.caption_table import CaptionTable
@@ -28,10 +28,7 @@ def read_captions(source: Any, **options: Any) -> CaptionTable:
 
     Options: caption_column, clip_column, hints_column, annotator_column, encoding and sheet.
     """
-    for name in options:
-        if name not in ReadOptions.__dataclass_fields__:
-            raise unknown("option", name, ReadOptions.__dataclass_fields__)
-    return caption_table(source, ReadOptions(**options))
+    return caption_table(source, ReadOptions.of(options))
 
 
 def caption_table(source: Any, options: ReadOptions, tiers: tuple[tuple[str, ...], ...] = ANY_CAPTIONS) -> CaptionTable:
@@ -158,4 +155,4 @@ def _with_roles(
 
 
 def _pick(values: list[Any], places: Ints) -> list[Any]:
-    return list(map(values.__getitem__, memoryview(places)))  # type: ignore[arg-type]
+    return list(map(values.__getitem__, places.data))

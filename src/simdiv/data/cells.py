@@ -27,7 +27,7 @@ def text_of(cell: Any) -> str:
 
 
 def texts_of(cells: list[Any]) -> list[str]:
-    return list(map(str.strip if set(map(type, cells)) <= {str} else text_of, cells))  # type: ignore[arg-type]
+    return list(map(str.strip if set(map(type, cells)) <= {str} else text_of, cells))
 
 
 def list_in(cell: Any) -> list[Any] | None:

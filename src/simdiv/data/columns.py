@@ -7,18 +7,24 @@ from typing import Any
 
 from simdiv.core.errors import InputError, some_of
 from simdiv.core.files import MAX_FILE_BYTES
+from simdiv.core.options import Settings
 
 MAX_COLUMNS = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOptions(Settings):
+    encoding: str = "utf-8"
+    sheet: str | None = None
+    most_bytes: int = MAX_FILE_BYTES  # of the file, and of what it unpacks to
 
 
 @dataclass(frozen=True)
 class Layout:
     """What a format's reader must know to find the table in a file."""
 
+    file: FileOptions
     recognises: Callable[[str], bool]  # whether a cell is a known column name, which marks the header
-    encoding: str = "utf-8"
-    sheet: str | None = None
-    most_bytes: int = MAX_FILE_BYTES  # of the file, and of what it unpacks to
     keep_empty_lines: bool = False  # in plain text, where a model's empty output must keep its place
     verbatim: bool = False  # keep the spaces at the start of a cell
 

@@ -10,12 +10,19 @@ from simdiv.core.errors import InputError, some_of
 from simdiv.core.inputs import is_missing
 from simdiv.data import roles
 from simdiv.data.caption_table import CaptionTable
-from simdiv.data.captions import checked_texts, clip_ids
+from simdiv.data.captions import caption_table, checked_texts, clip_ids
 from simdiv.data.cells import list_in
 from simdiv.data.reader import read_columns
 from simdiv.data.roles import ReadOptions
 
 REFERENCE_NAMES = (roles.REFERENCE, roles.CAPTION)
+
+
+def read_system(predictions: Any, references: Any, **options: Any) -> tuple[list[str], list[tuple[str, ...]]]:
+    """Two files or tables, joined by id, as the inputs of `caption_similarity`. Options: those of `read_captions`."""
+    reading = ReadOptions.of(options)
+    table = caption_table(references, reading, REFERENCE_NAMES)
+    return read_predictions(predictions, table, replace(reading, caption_column=None)), table.captions.clips()
 
 
 def read_predictions(source: Any, references: CaptionTable, options: ReadOptions) -> list[str]:
@@ -27,7 +34,7 @@ def read_predictions(source: Any, references: CaptionTable, options: ReadOptions
     )
     cells = [listed[0] if (listed := list_in(cell)) and len(listed) == 1 else cell for cell in columns.cells[column]]
     rows = np.arange(len(columns))
-    if missing := [row for row in rows if is_missing(cells[row])]:
+    if missing := [row for row, cell in enumerate(cells) if is_missing(cell)]:
         raise InputError(f'{columns.place(missing[0])}: the prediction is missing. An empty one is written "".')
     texts = checked_texts(cells, columns, rows)
     ids = clip_ids(columns, options, rows)

@@ -13,27 +13,29 @@ from simdiv.data.formats.nested import MAX_YAML_BYTES, read_json, read_yaml
 from simdiv.data.formats.typed import read_object, read_parquet
 from simdiv.data.formats.workbook import read_workbook
 
-ENDINGS = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".parquet", ".xlsx")
+_TEXT_FORMATS = {
+    **dict.fromkeys((".csv", ".tsv"), read_delimited),
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), read_json),
+    **dict.fromkeys((".yaml", ".yml"), read_yaml),
+    ".txt": read_plain,
+}
 
 
 def read_columns(source: Any, layout: Layout) -> Columns:
     if not isinstance(source, str | os.PathLike):
         return read_object(source, type(source).__name__)
     path = existing_file(source, most_bytes=None)
-    match path.suffix.lower():
-        case ".parquet":
-            return read_parquet(path, layout.most_bytes)
-        case ".xlsx":
-            return read_workbook(path, layout)
-        case ".yaml" | ".yml":
-            return read_yaml(read_text(path, layout.encoding, min(MAX_YAML_BYTES, layout.most_bytes)), str(path), layout)
-        case ".json" | ".jsonl" | ".ndjson":
-            return read_json(read_text(path, layout.encoding, layout.most_bytes), str(path), layout)
-        case ".csv" | ".tsv":
-            return read_delimited(read_text(path, layout.encoding, layout.most_bytes), str(path), layout)
-        case ".txt" | "":
-            return read_plain(read_text(path, layout.encoding, layout.most_bytes), str(path), layout)
-    raise InputError(f"{path}: cannot read a {path.suffix} file. Save it as one of: {', '.join(ENDINGS)}.")
+    ending, most_bytes = path.suffix.lower(), layout.file.most_bytes
+    if ending == ".parquet":
+        return read_parquet(path, most_bytes)
+    if ending == ".xlsx":
+        return read_workbook(path, layout)
+    if parse := _TEXT_FORMATS.get(ending or ".txt"):
+        most_bytes = min(most_bytes, MAX_YAML_BYTES) if parse is read_yaml else most_bytes
+        return parse(read_text(path, layout.file.encoding, most_bytes), str(path), layout)
+    raise InputError(
+        f"{path}: cannot read a {path.suffix} file. Save it as one of: {', '.join(_TEXT_FORMATS)}, .parquet, .xlsx."
+    )
 
 
 def read_vocabulary(path: FilePath, encoding: str) -> dict[str, list[str]]:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 from simdiv.core.arrays import number_distinct
 from simdiv.core.errors import some_of
-from simdiv.core.files import MAX_FILE_BYTES
 from simdiv.data.cells import texts_of
-from simdiv.data.columns import Columns, Layout, simplified
+from simdiv.data.columns import Columns, FileOptions, Layout, simplified
 
 CAPTION = ("caption", "captions", "sentence", "sentences", "text", "description", "descriptions", "captiontext")
 PREDICTION = ("prediction", "predictions", "captionpredicted", "predictedcaption", "candidate", "hypothesis", "pred")
@@ -29,21 +28,18 @@ _KNOWN = frozenset((*CAPTION, *PREDICTION, *REFERENCE, *CLIP, *ROW_ID, *HINTS[0]
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReadOptions:
+class ReadOptions(FileOptions):
     """A column that is named here is used instead of one with a usual name."""
 
     caption_column: str | None = None  # `caption` also stands for `caption_1`, `caption_2` and so on
     clip_column: str | None = None
     hints_column: str | None = None
     annotator_column: str | None = None
-    encoding: str = "utf-8"
-    sheet: str | None = None
-    most_bytes: int = MAX_FILE_BYTES
 
     def layout(self) -> Layout:
         chosen = (self.caption_column, self.clip_column, self.hints_column, self.annotator_column)
         known = _KNOWN | {simplified(name) for name in chosen if name}
-        return Layout(lambda cell: stem(cell)[0] in known or simplified(cell) in known, self.encoding, self.sheet, self.most_bytes)
+        return Layout(self, lambda cell: stem(cell)[0] in known or simplified(cell) in known)
 
 
 def stem(column: str) -> tuple[str, int | None]:

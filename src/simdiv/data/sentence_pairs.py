@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from simdiv.core.errors import InputError, unknown
-from simdiv.core.files import MAX_FILE_BYTES, FilePath, lines_of, read_text
+from simdiv.core.files import FilePath, lines_of, read_text
 from simdiv.data.captions import checked_texts
 from simdiv.data.cells import number_in, texts_of
-from simdiv.data.columns import Columns, Layout, simplified
+from simdiv.data.columns import Columns, FileOptions, Layout, simplified
 from simdiv.data.reader import read_columns, short_name
 
 _FIRST = ("sentence1", "sent1", "s1", "text1", "sentencea", "texta", "first")
@@ -45,29 +45,33 @@ class PairTable:
 
 
 @dataclass(frozen=True, kw_only=True)
-class PairOptions:
+class PairOptions(FileOptions):
     first_column: str | None = None
     second_column: str | None = None
     score_column: str | None = None
     language_column: str | None = None
-    encoding: str = "utf-8"
-    sheet: str | None = None
-    most_bytes: int = MAX_FILE_BYTES
 
 
-def read_pairs(source: Any, options: PairOptions, gold: FilePath | None = None) -> PairTable:
+def read_pairs(source: Any, gold: FilePath | None = None, **options: Any) -> PairTable:
+    """Read a table of pairs, or SemEval's input file with its `gold` file.
+
+    Options: first_column, second_column, score_column, language_column, encoding and sheet.
+    """
+    return pairs_from(source, PairOptions.of(options), gold)
+
+
+def pairs_from(source: Any, options: PairOptions, gold: FilePath | None = None) -> PairTable:
     if gold is not None:
         return _semeval(source, gold, options.encoding)
     chosen = (options.first_column, options.second_column, options.score_column, options.language_column)
     known = {*_FIRST, *_SECOND, *_GOLD[0], *_GOLD[1], *_LANGUAGES, *(simplified(name) for name in chosen if name)}
-    layout = Layout(lambda cell: simplified(cell) in known, options.encoding, options.sheet, options.most_bytes)
-    columns = read_columns(source, layout)
+    columns = read_columns(source, Layout(options, lambda cell: simplified(cell) in known))
     if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".txt" and "caption" in columns.cells:
         raise InputError(f"{source} has no header. For SemEval's input file, give its scores with gold (--gold).")
-    return pair_table(short_name(source), columns, options)
+    return _pair_table(short_name(source), columns, options)
 
 
-def pair_table(name: str, columns: Columns, options: PairOptions) -> PairTable:
+def _pair_table(name: str, columns: Columns, options: PairOptions) -> PairTable:
     first = columns.require("the first sentences", "first_column", options.first_column, _FIRST)
     second = columns.require("the second sentences", "second_column", options.second_column, _SECOND)
     gold = columns.require("the gold scores", "score_column", options.score_column, *_GOLD)

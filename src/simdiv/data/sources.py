@@ -13,7 +13,7 @@ from simdiv.data.public import prepared
 from simdiv.data.public.loading import DATASETS, cached
 from simdiv.data.public.translated_sts import PUBLISHED_PAIRS
 from simdiv.data.roles import ReadOptions
-from simdiv.data.sentence_pairs import PairOptions, PairTable, read_pairs
+from simdiv.data.sentence_pairs import PairOptions, PairTable, pairs_from
 
 SAMPLES = Path(__file__).parent / "samples"
 
@@ -40,9 +40,9 @@ def open_captions(
 def open_pairs(source: Any, options: PairOptions, data_dir: FilePath | None, gold: FilePath | None = None) -> PairTable:
     located = _prepared_splits(source, "all", data_dir, want_hints=False)
     if located is None:
-        return read_pairs(source, options, gold)
-    table = replace(read_pairs(located[1]["test"], options), name=located[0])
-    if (items := len(table.gold) // len(set(table.language_pairs or [None]))) != PUBLISHED_PAIRS:
+        return pairs_from(source, options, gold)
+    table = replace(pairs_from(located[1]["test"], options), name=located[0])
+    if (items := len(table.gold) // len(set(table.language_pairs or [""]))) != PUBLISHED_PAIRS:
         warn(f"These files have {items} items, and Hercig and Král's have {PUBLISHED_PAIRS}: they are other data.")
     return table
 
@@ -52,7 +52,7 @@ def sample_captions() -> CaptionTable:
 
 
 def sample_pairs() -> PairTable:
-    return replace(read_pairs(SAMPLES / "pairs.tsv", PairOptions()), name="sample (model-written, model-labelled)")
+    return replace(pairs_from(SAMPLES / "pairs.tsv", PairOptions()), name="sample (model-written, model-labelled)")
 
 
 def _prepared_splits(

@@ -59,7 +59,7 @@ def mtld(gaps_back: Ints, gaps_ahead: Ints, threshold: float) -> float:
 def _factors(gaps: Ints, threshold: float) -> float:
     """How many times the running TTR falls to the threshold and starts again, the last stretch counted in part."""
     factors = tokens = types = 0
-    for gap in memoryview(gaps):  # type: ignore[arg-type]
+    for gap in gaps.data:
         tokens += 1
         if gap >= tokens:
             types += 1

@@ -50,7 +50,8 @@ class SentenceEncoder(Encoder):
         )
 
     def _encode(self, texts: list[str]) -> list[Encoded]:
-        rows, cut = [], [False] * len(texts)
+        rows: list[list[int]] = []
+        cut = [False] * len(texts)
         if self.limit:
             rows, cut = tokenize(self._model.tokenizer, [self.prompt + text for text in texts], self.limit)
         with inference(self.device, self._model):

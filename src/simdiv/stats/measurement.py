@@ -69,7 +69,8 @@ class Measurement:
         if not statistics:
             return {}
         all_samples = resample(list(statistics.values()), options.resamples, options.seed)
-        bounds, lonely = {}, []
+        bounds: dict[str, float] = {}
+        lonely = []
         for (key, statistic), samples in zip(statistics.items(), all_samples, strict=True):
             clips_with_a_value = np.count_nonzero(~np.isnan(statistic.per_item()))
             if clips_with_a_value == 1:

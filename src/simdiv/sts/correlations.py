@@ -33,7 +33,7 @@ def correlations(scores: Floats, gold: Floats, groups: Groups, weights: Floats) 
 
 
 def resampled(scores: Floats, gold: Floats, groups: Groups, items: Ints, options: Options) -> dict[str, Floats]:
-    """An item is drawn with all its translations, since they are not independent. The draws depend on the seed alone."""
+    """An item is drawn with all its translations, since they are not independent. One seed gives the same draws."""
     weights = resampling_weights(int(items.max()) + 1, options.resamples, options.seed, width=len(items))
     blocks = [correlations(scores, gold, groups, block.take(items, axis=1)) for block in weights]
     return {key: np.concatenate([block[key] for block in blocks]) for key in blocks[0]}

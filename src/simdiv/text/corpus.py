@@ -75,7 +75,7 @@ class Corpus:
     def sentence_ids(self) -> Ints:
         """A number for each caption, in order of appearance; captions with the same tokens share one."""
         data = self.ids.tobytes()
-        bounds = memoryview(self.offsets * self.ids.itemsize)
+        bounds = (self.offsets * self.ids.itemsize).data
         return number_distinct(map(data.__getitem__, map(slice, bounds[:-1], bounds[1:])))[1]
 
     @cached_property

@@ -47,8 +47,19 @@ _RULES = [
     )
 ]
 _SPELLINGS = {
-    **{"(": "-lrb-", ")": "-rrb-", "[": "-lsb-", "]": "-rsb-", "{": "-lcb-", "}": "-rcb-"},
-    **{"&amp;": "&", "€": "$", "£": "#", "¢": "cents", "½": "1/2", "¼": "1/4", "¾": "3/4"},
+    "(": "-lrb-",
+    ")": "-rrb-",
+    "[": "-lsb-",
+    "]": "-rsb-",
+    "{": "-lcb-",
+    "}": "-rcb-",
+    "&amp;": "&",
+    "€": "$",
+    "£": "#",
+    "¢": "cents",
+    "½": "1/2",
+    "¼": "1/4",
+    "¾": "3/4",
 }
 _BRACKETS_IN_SMILEYS = str.maketrans({"(": "-lrb-", ")": "-rrb-"})
 # pycocoevalcap's own list, and what Java cannot tokenise. Its brackets are in upper case, so they stay.

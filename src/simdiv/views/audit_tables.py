@@ -25,6 +25,8 @@ def summary_tables(audits: Sequence[Audit]) -> list[Table]:
     size = _rows(lexical, _SIZE)
     size.append(["Top words", *(", ".join(top["word"] for top in report["top_words"][:5]) for report in reports)])
     caution = "TTR falls as a corpus grows: compare datasets by MATTR, MTLD or HD-D."
+    if any("local_ttr" in report and report["captions"] < 2 * report["clips"] for report in lexical):
+        caution += " Local TTR is high wherever most clips have one caption."
     tables = [
         Table("Size", header, size, legend(reports[0]["lexical_diversity"])),
         Table("Lexical diversity", header, diversity + _rows(lexical, _DIVERSITY), caution),
@@ -51,7 +53,7 @@ def breakdown_tables(audit: Audit) -> list[Table]:
 def review_tables(audit: Audit, most: int | None = None) -> list[Table]:
     lists, measure = audit.review, label(audit.review.get("measure", ""))
     clips = [
-        [row["clip"], " / ".join(row["captions"]), number(row["agreement"])] for row in lists.get("least_agreement", ())
+        [row["clip"], "\n".join(row["captions"]), number(row["agreement"])] for row in lists.get("least_agreement", ())
     ]
     outliers = [
         [row["clip"], row["caption"], number(row["to_others"]), number(row["among_others"])]

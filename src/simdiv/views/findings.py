@@ -25,7 +25,7 @@ def _diversity(report: dict[str, Any]) -> Iterator[str]:
         f"{report['captions']:,} captions of {report['clips']:,} clips use {words['vocab_size']:,} different words; "
         f"a caption has {words['sentence_length']:.1f} words on average."
     )
-    if _has(words, "local_ttr"):
+    if _has(words, "local_ttr") and report["captions"] >= 2 * report["clips"]:
         yield f"Within a clip, {1 - words['local_ttr']:.0%} of the words repeat one already used for it."
 
 

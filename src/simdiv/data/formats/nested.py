@@ -72,7 +72,7 @@ def _macs_records(clips: list[dict[str, Any]], source: str) -> list[dict[str, An
             raise InputError(f"{source}: file {number} has no list of annotations.")
         shared = {key: item for key, item in clip.items() if key != "annotations"}
         for annotation in annotations:
-            no_tags = {"tags": []} if annotation.get("tags") in ("null", "Null", "NULL") else {}
+            no_tags: dict[str, Any] = {"tags": []} if annotation.get("tags") in ("null", "Null", "NULL") else {}
             records.append(shared | annotation | no_tags)
     return records
 
@@ -102,6 +102,7 @@ def _yaml_value(text: str, source: str) -> Any:
     anchors: dict[str, tuple[Any, int]] = {}  # each anchor's value, and its size with aliases expanded
     stack: list[tuple[list[Any], str | None, int]] = [([], None, 0)]  # open collections: items, anchor, size before
     size = 0
+    value: Any
     try:
         for event in yaml.parse(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
             before, value = size, None

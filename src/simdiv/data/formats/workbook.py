@@ -19,7 +19,7 @@ _SHEET_ROWS = 1 << 20
 def read_workbook(path: Path, layout: Layout) -> Columns:
     from openpyxl import load_workbook
 
-    with checked_zip(path, min(MAX_UNPACKED_BYTES, layout.most_bytes)), path.open("rb") as file:
+    with checked_zip(path, min(MAX_UNPACKED_BYTES, layout.file.most_bytes)), path.open("rb") as file:
         try:
             with warnings.catch_warnings(action="ignore"):  # about styles and extensions that it does not keep
                 book = load_workbook(file, read_only=True, data_only=True)
@@ -32,10 +32,10 @@ def read_workbook(path: Path, layout: Layout) -> Columns:
 
 
 def _choose(sheets: dict[str, Any], path: Path, layout: Layout) -> Any:
-    if layout.sheet is not None:
-        if layout.sheet not in sheets:
-            raise unknown("sheet", layout.sheet, sheets)
-        return sheets[layout.sheet]
+    if layout.file.sheet is not None:
+        if layout.file.sheet not in sheets:
+            raise unknown("sheet", layout.file.sheet, sheets)
+        return sheets[layout.file.sheet]
     tops = {name: list(islice(filled(_rows(sheet)), HEADER_DEPTH)) for name, sheet in sheets.items()}
     fitting = [name for name, top in tops.items() if header_of(top, layout)[1]]
     if len(fitting) > 1:

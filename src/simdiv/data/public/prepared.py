@@ -33,6 +33,11 @@ def split_file(folder: Path, config: str, split: str) -> Path:
     return folder / "data" / config / f"{split}.parquet"
 
 
+def data_files(folder: Path, stated: dict[str, Any]) -> list[Path]:
+    tables = [split_file(folder, config, split) for config, splits in stated["configs"].items() for split in splits]
+    return [*tables, folder / "data" / _MANIFEST]
+
+
 def write(dataset: str, tables: Tables, folder: Path) -> None:
     """Replaces an earlier run's data, and nothing else."""
     from filelock import FileLock
@@ -59,9 +64,8 @@ def write(dataset: str, tables: Tables, folder: Path) -> None:
 
 def _require_ours(dataset: str, folder: Path, card: bytes) -> None:
     if earlier := manifest(folder):
-        made = {split_file(folder, config, split) for config, splits in earlier["configs"].items() for split in splits}
-        added = {path for path in (folder / "data").rglob("[!.]*") if path.is_file()} - made
-        if earlier["dataset"] == dataset and len(added) == 1:  # the manifest
+        present = {path for path in (folder / "data").rglob("[!.]*") if path.is_file()}
+        if earlier["dataset"] == dataset and present <= set(data_files(folder, earlier)):
             return
     elif not (folder / "data").exists() and (not (own := folder / "README.md").exists() or own.read_bytes() == card):
         return

@@ -64,9 +64,7 @@ class WordVectorScorer:
     ) -> None:
         require_whole("max_words", max_words)
         require_whole("dictionary_size", dictionary_size)
-        for name in ranking or ():
-            if name not in Ranking.__dataclass_fields__:
-                raise unknown("ranking setting", name, Ranking.__dataclass_fields__)
+        settings = Ranking.of(ranking or {})
         saved = Mapping.load(mapping) if mapping not in TRANSFORMATIONS and Path(mapping).is_file() else None
         self.mapping = saved.method if saved else _known("mapping", mapping, TRANSFORMATIONS)
         self.combination = _known("combination", combination, COMBINATIONS)
@@ -83,7 +81,7 @@ class WordVectorScorer:
             raise InputError("Vectors of two languages need a dictionary, or a saved mapping.")
         pairs = {direction: read_dictionary(entry, encoding) for direction, entry in given.items()}
         spaces = {code: Space(entry, max_words) for code, entry in sources.items()}
-        self._languages = Languages(spaces, pairs, dictionary_size, Ranking(**(ranking or {})))
+        self._languages = Languages(spaces, pairs, dictionary_size, settings)
         if saved:
             self._languages.adopt(saved, self._direction)
         self._weigh(idf)

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from simdiv.core.arrays import Floats
-from simdiv.core.options import require_fraction, require_whole
+from simdiv.core.options import Settings, require_fraction, require_whole
 from simdiv.core.progress import progress
 
 
 @dataclass(frozen=True)
-class Ranking:
+class Ranking(Settings):
     """The settings of RT and ORT. `benchmarks/ranking_settings.py` chose the defaults on held-out words."""
 
     margin: float = 0.2

@@ -89,7 +89,8 @@ def _parse_quickly(block: bytes, dimensions: int) -> tuple[list[str], Floats] | 
 
 def _parse_by_line(block: bytes, dimensions: int, most: int, name: str, first_line: int) -> tuple[list[str], Floats]:
     """Takes blank lines, tabs and words with spaces in them, and names the line that is broken."""
-    words, rows = [], []
+    words: list[str] = []
+    rows = []
     for number, line in enumerate(block.split(b"\n"), first_line):
         if len(words) < most and line.strip():
             word, row = _parse_line(line.split(), dimensions, f"{name}, line {number}")

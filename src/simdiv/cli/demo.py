@@ -1,0 +1,17 @@
+"""Serve all the demos as tabs, on this machine only."""
+
+import argparse
+import os
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--port", type=int, help="default: the first free one from 7860")
+    parser.add_argument("--data-dir", metavar="DIR", help="your copies of the public datasets' original files")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from simdiv.demos.app import all_tabs, launch
+
+    if arguments.data_dir:
+        os.environ["SIMDIV_DATA_DIR"] = arguments.data_dir
+    launch(all_tabs(), server_name="127.0.0.1", server_port=arguments.port)

@@ -1,0 +1,67 @@
+"""One demo as a page, or all of them as tabs, and how they are served."""
+
+from importlib import import_module
+from typing import Any
+
+import gradio as gr
+
+from simdiv.data.public.loading import DATASETS
+from simdiv.demos import datasets
+from simdiv.demos.visitors import MAX_UPLOAD_BYTES
+from simdiv.hub.loading import MODULES
+from simdiv.views.html import templates
+
+_PAGE_STYLE = """
+.sd { color-scheme: light; }
+.dark .sd { color-scheme: dark; }
+.gradio-container { max-width: 1320px !important; width: 100% !important; margin: auto; }
+@media (max-width: 640px) { .gradio-container .app { padding: 12px !important; } }
+"""
+_HOUR = 3600
+
+
+def page(name: str) -> gr.Blocks:
+    """The demo of one module or dataset."""
+    with _blocks(f"{_title(name)} · simdiv") as demo:
+        gr.Markdown(f"# {_title(name)}")
+        _build(name, demo.load)
+    return demo
+
+
+def all_tabs() -> gr.Blocks:
+    """A tab fetches its model or its data only when it is opened."""
+    with _blocks("simdiv") as demo:
+        gr.Markdown("# simdiv")
+        for number, name in enumerate((*MODULES, *DATASETS)):
+            with gr.Tab(_title(name)) as tab:
+                _build(name, tab.select if number else demo.load)
+    return demo
+
+
+def launch(demo: gr.Blocks, **options: Any) -> Any:
+    """Gradio serves on loopback unless the host, as a Space does, sets GRADIO_SERVER_NAME."""
+    return demo.queue(max_size=50).launch(
+        theme=gr.themes.Default(primary_hue="blue", font=["system-ui", "sans-serif"], font_mono=["monospace"]),
+        css=templates().get_template("style.css").render() + _PAGE_STYLE,
+        max_file_size=MAX_UPLOAD_BYTES,
+        footer_links=[],
+        enable_monitoring=False,
+        ssr_mode=False,
+        share=False,
+        **options,
+    )
+
+
+def _blocks(title: str) -> gr.Blocks:
+    return gr.Blocks(title=title, analytics_enabled=False, delete_cache=(_HOUR, _HOUR))
+
+
+def _title(name: str) -> str:
+    return datasets.TITLES[name] if name in DATASETS else import_module(f"simdiv.demos.{name}").TITLE
+
+
+def _build(name: str, opened: Any) -> None:
+    if name in DATASETS:
+        datasets.build(name, opened)
+    else:
+        import_module(f"simdiv.demos.{name}").build(opened)

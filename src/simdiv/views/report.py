@@ -1,0 +1,47 @@
+"""Audits as one HTML file that needs no script, font or network."""
+
+from collections.abc import Sequence
+
+from markupsafe import Markup
+
+from simdiv import __version__
+from simdiv.analysis.audit import Audit
+from simdiv.core.files import FilePath, replacing
+from simdiv.views import charts, html
+from simdiv.views.audit_tables import breakdown_tables, review_tables, summary_tables
+from simdiv.views.findings import findings
+
+
+def write_report(audits: Sequence[Audit], path: FilePath) -> None:
+    def named(audit: Audit) -> list[Markup]:
+        return [Markup("<h3>{}</h3>").format(audit.table.name)] if len(audits) > 1 else []
+
+    signatures = dict.fromkeys(result.signature for audit in audits for result in audit.results.values())
+    sections = {
+        "Findings": [part for audit in audits for part in (*named(audit), *_findings(audit))],
+        "Measures": list(map(html.table, summary_tables(audits))),
+        **{f"Charts: {audit.table.name}": [html.side_by_side(_charts(audit))] for audit in audits},
+        "Break-downs": [html.table(table) for audit in audits for table in breakdown_tables(audit)],
+        "To look at": [html.table(table) for audit in audits for table in review_tables(audit)],
+        "Signatures": list(map(html.paragraph, signatures)),
+    }
+    names = ", ".join(audit.table.name for audit in audits)
+    page = html.templates().get_template("report.html").render(names=names, sections=sections, version=__version__)
+    with replacing(path) as draft:
+        draft.write_text(page, "utf-8", errors="replace")
+
+
+def _findings(audit: Audit) -> list[Markup]:
+    return [html.part("findings", findings(audit)), *(html.paragraph(text, "notice") for text in audit.warnings)]
+
+
+def _charts(audit: Audit) -> list[Markup]:
+    diversity = audit.measurements["lexical_diversity"]
+    drawn = [*charts.diversity_curves(diversity.evidence()), charts.top_words(audit.top_words)]
+    drawn.append(charts.histogram("sentence_length", diversity.statistics["sentence_length"].per_item(), "captions"))
+    if similarity := audit.measurements.get("caption_similarity"):
+        by_clip = {key: statistic for key, statistic in similarity.statistics.items() if key not in similarity.clips}
+        drawn += [charts.histogram(key, statistic.per_item()) for key, statistic in by_clip.items()]
+    if bias := audit.measurements.get("vocab_bias"):
+        drawn.append(charts.hint_uptake(bias.evidence()["hints"]))
+    return drawn
