@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,8 +11,7 @@ from simdiv.core.arrays import Ints, lengths_of, number_distinct, offsets_of, ra
 from simdiv.text.corpus import Corpus
 
 
-@dataclass(frozen=True)
-class Sound:
+class Sound(NamedTuple):
     """Words `start` to `end` of a stretch of text, and every class that they name, the most specific first."""
 
     start: int
@@ -50,27 +50,19 @@ def sounds_in(words: Phrase, vocabulary: Vocabulary) -> list[Sound]:
     sounds: list[Sound] = []
     start = 0
     while start < len(words):
-        ends = range(min(len(words), start + vocabulary.longest_phrase), start, -1)
-        end = next((end for end in ends if words[start:end] in vocabulary.by_phrase), None)
+        end, reach = None, start + 1
+        while reach <= len(words) and words[start:reach] in vocabulary.phrase_starts:
+            end, reach = reach if words[start:reach] in vocabulary.by_phrase else end, reach + 1
         if end is None:
             start += 1
             continue
-        sound = Sound(start, end, _classes_named(words[start:end], vocabulary))
+        sound = Sound(start, end, vocabulary.classes_named(words[start:end]))
         if sounds and sounds[-1].end == start and (merged := _as_one(sounds[-1], sound)):
             sounds[-1] = merged
         else:
             sounds.append(sound)
         start = end
     return sounds
-
-
-def _classes_named(phrase: Phrase, vocabulary: Vocabulary) -> tuple[SoundClass, ...]:
-    """The phrase's own classes, and broader ones named inside it: "man speaking" names Speech too."""
-    own = vocabulary.by_phrase[phrase]
-    parts = (phrase[start:end] for end in range(1, len(phrase) + 1) for start in range(end))
-    inner = chain.from_iterable(vocabulary.by_phrase.get(part, ()) for part in parts)
-    broader = (other for other in inner if any(sound.is_kind_of(other) for sound in own))
-    return tuple(dict.fromkeys((*own, *broader)))
 
 
 def _as_one(left: Sound, right: Sound) -> Sound | None:

@@ -16,6 +16,7 @@ Phrase = tuple[str, ...]
 
 # Left out on both sides, so that "the birds are singing" holds the phrase "birds singing".
 GLUE = {"en": frozenset({"a", "an", "the", "be"})}
+_LONGEST_PHRASE = 50
 _AUDIOSET_ID = re.compile(r"/[a-z]/\w+")
 
 
@@ -48,7 +49,8 @@ class Vocabulary:
             for phrase in dict.fromkeys(sound.phrases + sound.synonyms):
                 self.by_phrase[phrase] = (*self.by_phrase.get(phrase, ()), sound)
         self.words = frozenset(word for phrase in self.by_phrase for word in phrase)
-        self.longest_phrase = max(map(len, self.by_phrase), default=0)
+        self.phrase_starts = frozenset(phrase[: end + 1] for phrase in self.by_phrase for end in range(len(phrase)))
+        self.classes_named = cache(self._classes_named)
 
     def with_hints(self, hints: Sequence[str]) -> tuple[Self, list[Hint]]:
         """The vocabulary after the hints have joined it, and what each hint stands for."""
@@ -61,6 +63,13 @@ class Vocabulary:
         }
         joined = type(self)([*self.classes, *new.values()], self.language) if new else self
         return joined, [joined._hint(name, phrase) for name, phrase in zip(names, phrases, strict=True)]
+
+    def _classes_named(self, phrase: Phrase) -> tuple[SoundClass, ...]:
+        """The phrase's own classes, and broader ones named inside it: "man speaking" names Speech too."""
+        own = self.by_phrase[phrase]
+        parts = (phrase[start:end] for end in range(1, len(phrase) + 1) for start in range(end))
+        inner = (sound for part in parts for sound in self.by_phrase.get(part, ()))
+        return tuple(dict.fromkeys((*own, *(other for other in inner if any(s.is_kind_of(other) for s in own)))))
 
     def _hint(self, name: str, phrase: Phrase) -> Hint:
         named = self.by_name.get(_plain(name))
@@ -107,6 +116,8 @@ def _phrase(kind: str, name: str, language: str) -> Phrase:
     phrase = tuple(lemma for lemma in lemmas(words(name.replace("_", " ")), language) if lemma not in glue)
     if not phrase:
         raise InputError(f"{kind} {name!r} has no word to look for.")
+    if len(phrase) > _LONGEST_PHRASE:
+        raise InputError(f"{kind} {name[:80]!r} has {len(phrase):,} words; the limit is {_LONGEST_PHRASE}.")
     return phrase
 
 

@@ -13,6 +13,7 @@ from simdiv.views.html import templates
 
 _PAGE_STYLE = """
 .sd { color-scheme: light; }
+.gradio-container .html-container { padding: 0; }
 .dark .sd { color-scheme: dark; }
 .gradio-container { max-width: 1320px !important; width: 100% !important; margin: auto; }
 @media (max-width: 640px) { .gradio-container .app { padding: 12px !important; } }
@@ -41,7 +42,9 @@ def all_tabs() -> gr.Blocks:
 def launch(demo: gr.Blocks, **options: Any) -> Any:
     """Gradio serves on loopback unless the host, as a Space does, sets GRADIO_SERVER_NAME."""
     return demo.queue(max_size=50).launch(
-        theme=gr.themes.Default(primary_hue="blue", font=["system-ui", "sans-serif"], font_mono=["monospace"]),
+        theme=gr.themes.Default(primary_hue="blue", font=["system-ui", "sans-serif"], font_mono=["monospace"]).set(
+            block_info_text_color="*neutral_500"
+        ),
         css=templates().get_template("style.css").render() + _PAGE_STYLE,
         max_file_size=MAX_UPLOAD_BYTES,
         footer_links=[],

@@ -87,7 +87,10 @@ def one_pair(first: str, second: str, scorer: str) -> panel.Answer:
 
 
 def _scorer_box() -> gr.Dropdown:
-    names = [("bag of words" if name == "bow" else name.rpartition("/")[2], name) for name in SCORERS]
+    names = [
+        ("bag of words" if name == "bow" else name.rpartition("/")[2].removeprefix("paraphrase-"), name)
+        for name in SCORERS
+    ]
     return gr.Dropdown(names, value=DEFAULT_MODEL, label="Scorer")
 
 

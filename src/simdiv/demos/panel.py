@@ -39,7 +39,7 @@ def call(module: str, setup: str, inputs: Sequence[str], **options: Any) -> str:
 
 def results(answer: Callable[..., Answer], inputs: Sequence[Any], *triggers: Any) -> None:
     """Lays out the output here, and fills it with `answer(*inputs)` at each trigger."""
-    shown = gr.HTML(min_height=120, apply_default_css=False)
+    shown = gr.HTML(min_height=120, apply_default_css=False, padding=False)
     with gr.Row():
         downloads = [gr.DownloadButton(f"Download {kind}", size="sm", visible=False) for kind in ("JSON", "CSV")]
     with gr.Accordion("The same in Python", open=False):

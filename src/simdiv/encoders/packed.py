@@ -83,6 +83,8 @@ class _Layer:
         return self.output_norm(tokens.add_(self.narrow(self.widen(tokens))))
 
     def _attend(self, projected: Tensor, groups: Sequence[Tensor]) -> Tensor:
+        if projected.is_cpu:
+            projected = projected.float()  # on short sentences, a CPU's 16-bit attention is the slower one
         contexts = []
         for group, part in zip(groups, _by_group(projected, groups), strict=True):
             query, key, value = part.view(*group.shape, 3, self.heads, -1).permute(2, 0, 3, 1, 4)

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from simdiv.core.arrays import Flags, Floats, Ints, offsets_of, owners, ranges, ratio, sizes
+from simdiv.core.arrays import Flags, Floats, Ints, offsets_of, owners, ranges, ratio, run_starts, sizes
 from simdiv.core.errors import InputError, warn
 from simdiv.similarity.clip_index import ClipIndex, Overlap
 from simdiv.similarity.options import SimilarityOptions
@@ -18,10 +19,11 @@ from simdiv.text.ptb import chunk_tokens
 from simdiv.text.words import has_words
 
 MAX_PAIRS = 100_000_000
+_BLOCK_TOKENS = 1 << 16
 
 
 class SharedNgrams(NamedTuple):
-    clipped: Floats  # order x pair: shared n-grams, each as often as both captions hold it
+    clipped: Ints  # order x pair: shared n-grams, each as often as both captions hold it
     words: Ints  # for each pair, the distinct words in common
     distinct_words: Ints  # for each caption
 
@@ -72,15 +74,26 @@ class Agreement(Batch):
 
     @cached_property
     def shared_ngrams(self) -> SharedNgrams:
-        counts = NgramCounts.of(self.captions.words)
-        index, pairs = ClipIndex(counts, self.captions), len(self.left)
-        clipped, words = np.zeros(MAX_ORDER * pairs), np.zeros(pairs, np.int64)
-        for first, second in index.meetings_within_clips():
+        """A block of clips at a time: that fits the processor's cache, and keeps time and memory linear."""
+        clip_offsets, words = self.captions.clip_offsets, self.captions.words
+        bounds = np.append(
+            run_starts(words.offsets[clip_offsets[:-1]] // _BLOCK_TOKENS).nonzero(), len(clip_offsets) - 1
+        )
+        blocks = [self._shared_within(clip_offsets[first : last + 1]) for first, last in pairwise(bounds)]
+        return SharedNgrams(*(np.concatenate(parts, axis=-1) for parts in zip(*blocks, strict=True)))
+
+    def _shared_within(self, clip_offsets: Ints) -> SharedNgrams:
+        start, end = clip_offsets[0], clip_offsets[-1]
+        counts = NgramCounts.of(self.captions.words.part(start, end))
+        first_pair = self._first_pair[start : end + 1] - self._first_pair[start]
+        pairs = first_pair[-1]
+        clipped, words = np.zeros(MAX_ORDER * pairs, np.int64), np.zeros(pairs, np.int64)
+        for first, second in ClipIndex(counts, clip_offsets - start).meetings_within_clips():
             left, orders = counts.captions[first], counts.orders[first]
-            pair = self._first_pair[left] + (counts.captions[second] - left - 1)
-            np.add.at(clipped, orders * pairs + pair, np.minimum(counts.counts[first], counts.counts[second]) * 1.0)
+            pair = first_pair[left] + (counts.captions[second] - left - 1)
+            np.add.at(clipped, orders * pairs + pair, np.minimum(counts.counts[first], counts.counts[second]))
             np.add.at(words, pair[orders == 0], 1)
-        return SharedNgrams(clipped.reshape(MAX_ORDER, pairs), words, counts.distinct_words)
+        return SharedNgrams(clipped.reshape(MAX_ORDER, pairs).astype(np.int32), words, counts.distinct_words)
 
     def mean_per_caption(self, pairs: Floats) -> Floats:
         """Each caption's mean over the pairs that it is in."""

@@ -6,18 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
-from simdiv.core.arrays import Ints, find_sorted, ranges, run_offsets, run_starts, sizes
-from simdiv.text.captions import Captions
+from simdiv.core.arrays import Ints, find_sorted, owners, ranges, run_offsets, run_starts, sizes
 from simdiv.text.ngrams import NgramCounts
 
 
 class ClipIndex:
     """A cell is one n-gram in one clip. Its entries, one for each caption that holds the n-gram, stand together."""
 
-    def __init__(self, counts: NgramCounts, captions: Captions) -> None:
+    def __init__(self, counts: NgramCounts, clip_offsets: Ints) -> None:
         self.counts = counts
-        self.clip_count = captions.clip_count
-        keys = counts.grams * self.clip_count + captions.clip_of_caption[counts.captions]
+        self.clip_count = len(clip_offsets) - 1
+        keys = counts.grams * np.int64(self.clip_count) + owners(clip_offsets).take(counts.captions)
         self.cell_offsets = run_offsets(run_starts(keys))
         self.cell_keys = keys[self.cell_offsets[:-1]]
 

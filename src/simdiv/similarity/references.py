@@ -51,7 +51,7 @@ class References(Memo):
 
     @cached_property
     def ptb_index(self) -> ClipIndex:
-        return ClipIndex(NgramCounts.of(self.ptb), self.captions)
+        return ClipIndex(NgramCounts.of(self.ptb), self.captions.clip_offsets)
 
 
 _prepared: BoundedCache[References] = BoundedCache(

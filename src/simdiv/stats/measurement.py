@@ -19,6 +19,7 @@ class Result(dict[str, Any]):
     """A flat dict of numbers. Its `signature` names every setting that moves them."""
 
     signature: str = ""
+    confidence: float | None = None  # of its intervals
 
 
 @dataclass(eq=False)
@@ -43,7 +44,7 @@ class Measurement:
 
     def result(self, options: Options) -> Result:
         result = Result(self.values)
-        settings = self.settings
+        result.confidence, settings = options.confidence, self.settings
         if options.confidence is not None:
             result.update(self._intervals(options.confidence, options))
             settings = {**settings, "ci": options.confidence, "resamples": options.resamples, "seed": options.seed}

@@ -39,16 +39,18 @@ class Corpus:
     @classmethod
     def of(cls, texts: Sequence[str], tokenize: Tokenizer) -> Self:
         """Tokenise each distinct chunk once, then spell out the captions by array look-up."""
-        chunks, chunk_ids, chunk_counts = _number_chunks(texts)
+        chunks, blocks = _number_chunks(texts)
         tokens = list(map(tokenize, chunks))
         vocabulary, token_ids = number_distinct(chain.from_iterable(tokens))
-        token_offsets = offsets_of(lengths_of(tokens))
-        token_counts = sizes(token_offsets)
-        if (token_counts == 1).all():
-            return cls(token_ids[chunk_ids], offsets_of(chunk_counts), vocabulary, chunk_counts)
-        counts = token_counts[chunk_ids]
-        ids = token_ids[ranges(token_offsets[chunk_ids], counts)]
-        return cls(ids, offsets_of(counts)[offsets_of(chunk_counts)], vocabulary, chunk_counts)
+        token_counts = lengths_of(tokens)
+        first_tokens = offsets_of(token_counts)
+        ids, lengths = [token_ids[:0]], [token_counts[:0]]
+        for chunk_ids, chunk_counts in blocks:
+            counts = token_counts.take(chunk_ids)
+            ids.append(token_ids.take(ranges(first_tokens.take(chunk_ids), counts)))
+            lengths.append(sizes(offsets_of(counts)[offsets_of(chunk_counts)]))
+        all_chunk_counts = np.concatenate([token_counts[:0], *(chunk_counts for _, chunk_counts in blocks)])
+        return cls(np.concatenate(ids), offsets_of(np.concatenate(lengths)), vocabulary, all_chunk_counts)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -69,7 +71,8 @@ class Corpus:
     @cached_property
     def by_word(self) -> tuple[Ints, Ints]:
         """The ids in sorted order, and the position of each: a word's occurrences stand together, earliest first."""
-        return sort_with_order(self.ids)
+        ids, positions = sort_with_order(self.ids)
+        return ids.astype(np.int32), positions.astype(np.int32)
 
     @cached_property
     def sentence_ids(self) -> Ints:
@@ -86,22 +89,31 @@ class Corpus:
         """Each word's place in the vocabulary, or -1."""
         return np.fromiter(map(self._word_numbers.get, words, repeat(-1)), np.int64, len(words))
 
+    def part(self, start: int, end: int) -> Self:
+        """The captions from `start` up to `end`."""
+        offsets = self.offsets[start : end + 1]
+        ids = self.ids[offsets[0] : offsets[-1]]
+        return type(self)(ids, offsets - offsets[0], self.vocabulary, self.chunk_counts[start:end])
+
     def renamed(self, forms: Sequence[str]) -> Self:
         """The corpus with word i of the vocabulary replaced by `forms[i]`, its lemma for instance."""
         vocabulary, new_ids = number_distinct(forms)
-        return type(self)(new_ids[self.ids], self.offsets, vocabulary, self.chunk_counts)
+        return type(self)(new_ids.take(self.ids), self.offsets, vocabulary, self.chunk_counts)
 
     def keeping(self, wanted: Flags) -> Self:
         """The corpus with only those words of the vocabulary that are `wanted`."""
-        kept = wanted[self.ids]
+        kept = wanted.take(self.ids)
         return type(self)(self.ids[kept], offsets_of(kept)[self.offsets], self.vocabulary, self.chunk_counts)
 
 
-def _number_chunks(texts: Sequence[str]) -> tuple[list[str], Ints, Ints]:
+def _number_chunks(texts: Sequence[str]) -> tuple[list[str], list[tuple[Ints, Ints]]]:
+    """The distinct chunks; and for each block of captions, its chunks' numbers and how many each caption has."""
     numbers: dict[str, int] = defaultdict(count().__next__)
-    ids, counts = [np.empty(0, np.int32)], [lengths_of(())]
+    blocks = []
     for start in range(0, len(texts), _BLOCK):
         split = list(map(str.split, texts[start : start + _BLOCK]))
-        counts.append(lengths_of(split))
-        ids.append(np.fromiter(map(numbers.__getitem__, chain.from_iterable(split)), np.int32, counts[-1].sum()))
-    return list(numbers), np.concatenate(ids), np.concatenate(counts)
+        counts = lengths_of(split)
+        blocks.append(
+            (np.fromiter(map(numbers.__getitem__, chain.from_iterable(split)), np.int32, counts.sum()), counts)
+        )
+    return list(numbers), blocks

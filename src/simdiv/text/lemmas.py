@@ -45,7 +45,7 @@ def english_readings(word: str) -> dict[str, tuple[str, ...]]:
     """The lemmas of a word under each part of speech (`NOUN`, `VERB`, `AUX`, `ADJ`, `ADV`) that it can have."""
     import lemminflect
 
-    return lemminflect.getAllLemmas(word)
+    return lemminflect.getAllLemmas(word) if word.isalpha() else {}
 
 
 @lru_cache(maxsize=1 << 17)

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from simdiv.core.arrays import Flags, Ints, find_sorted, offsets_of, run_offsets, run_starts, sizes, sort_with_order
+from simdiv.core.arrays import Ints, find_sorted, run_offsets, run_starts, sizes, sort_with_order
 from simdiv.text.corpus import Corpus
 
 MAX_ORDER = 4
@@ -27,22 +27,22 @@ def levels(corpus: Corpus, max_order: int = MAX_ORDER) -> Iterator[Level]:
     size = len(corpus.vocabulary)
     level = Level(np.arange(size), *corpus.by_word)
     yield level
-    continues = np.ones(len(corpus.ids) + 1, bool)
-    continues[corpus.offsets] = False
+    following = np.empty_like(corpus.ids)  # the word after each token, or -1 at a caption's end
+    following[:-1] = corpus.ids[1:]
+    following[corpus.offsets[1:][corpus.lengths > 0] - 1] = -1
     for _ in range(1, max_order):
-        level = _extended(level, corpus.ids, continues, size)
+        level = _extended(level, following, size)
         yield level
 
 
-def _extended(level: Level, ids: Ints, continues: Flags, size: int) -> Level:
-    ends = level.ends + 1
-    inside = continues[ends]
-    ends = ends[inside]
-    keys = level.numbers[inside] * size
-    keys += ids[ends]
+def _extended(level: Level, following: Ints, size: int) -> Level:
+    words = following.take(level.ends)
+    inside = words >= 0
+    keys = level.numbers[inside] * np.int64(size)
+    keys += words[inside]
     keys, order = sort_with_order(keys)
     starts = run_starts(keys)
-    return Level(keys[starts], offsets_of(starts)[1:] - 1, ends[order])
+    return Level(keys[starts], starts.cumsum(dtype=np.int32) - 1, level.ends[inside].take(order) + 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,7 @@ class NgramCounts:
     def of(cls, corpus: Corpus, max_order: int = MAX_ORDER) -> Self:
         keys, entries, first_number = [], [], 0
         for level in levels(corpus, max_order):
-            captions = corpus.caption_of_token[level.ends]
+            captions = corpus.caption_of_token.take(level.ends)
             runs = run_offsets(run_starts(level.numbers, captions))
             entries.append((level.numbers[runs[:-1]] + first_number, captions[runs[:-1]], sizes(runs)))
             keys.append(level.keys)

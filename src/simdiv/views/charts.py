@@ -14,7 +14,7 @@ _ACROSS, _UP = (38, 326), (168, 24)  # where the axes start and end in the pictu
 _BINS = 25
 _MOST_DOTS = 2000
 _MOST_BARS = 12
-_DARKEST_SHADE = 55  # percent; text stays readable on it
+_LIGHTEST_SHADE, _DARKEST_SHADE = 12, 55  # percent; text stays readable on both
 
 
 class _Axis:
@@ -25,7 +25,7 @@ class _Axis:
             marks = 10.0 ** np.arange(math.floor(math.log10(low)), math.floor(math.log10(high)) + 2)
             marks = marks[:-1] if marks[-2] == high else marks
         else:
-            rough = (high - low if high - low > 1e-6 else 1) / 5
+            rough = (high - low if high - low > 1e-6 else 1) / 6
             power = 10 ** math.floor(math.log10(rough))
             step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
             first = math.floor(low / step)
@@ -54,10 +54,9 @@ def histogram(key: str, values: Any, unit: str = "clips") -> Markup:
     if high - low < 1e-6:
         low, high = min(low, 0), max(high, 1)
     whole = (defined == defined.round()).all() and 1 < high - low < 3 * _BINS
-    counts, edges = np.histogram(
-        defined, np.arange(low - 0.5, high + 1) if whole else np.linspace(low, high, _BINS + 1)
-    )
-    x, y = _Axis(label(key), edges, _ACROSS), _Axis(unit, [0, max(counts.max(), 5)], _UP)
+    bins = int(np.clip(np.sqrt(len(defined)), 8, _BINS))
+    counts, edges = np.histogram(defined, np.arange(low - 0.5, high + 1) if whole else np.linspace(low, high, bins + 1))
+    x, y = _Axis(label(key), edges, _ACROSS), _Axis(unit, [0, max(counts.max(), 4)], _UP)
     boxes = list(zip(x.places(edges[:-1]), x.places(edges[1:]), y.places(counts), strict=True))
     return part("plot", f"{label(key)} across {unit}", x, y, boxes=boxes)
 
@@ -75,7 +74,11 @@ def heat_map(
     values = np.asarray(values, float)
     defined = values[~np.isnan(values)]
     low, spread = (defined.min(), np.ptp(defined) or 1) if len(defined) else (0, 1)
-    shades = np.nan_to_num(5 + (_DARKEST_SHADE - 5) * (values - low) / spread).round().astype(int)
+    shades = (
+        np.nan_to_num(_LIGHTEST_SHADE + (_DARKEST_SHADE - _LIGHTEST_SHADE) * (values - low) / spread)
+        .round()
+        .astype(int)
+    )
     texts = texts or [["" if math.isnan(value) else f"{value:.2f}" for value in row] for row in values]
     frames = np.zeros(values.shape, bool) if best is None else best
     cells = [list(zip(*row, strict=True)) for row in zip(texts, shades, frames, strict=True)]

@@ -57,7 +57,7 @@ def main_keys(result: Mapping[str, Any]) -> list[str]:
 
 
 def legend(*results: Mapping[str, Any]) -> str:
-    keys = [key for result in results for key in result]
-    parts = {"_std": "(standard deviation)", "_low": "[bootstrap interval]"}
-    used = [text for ending, text in parts.items() if any(key.endswith(ending) for key in keys)]
-    return f"Value {' '.join(used)}." if used else ""
+    parts = ["(standard deviation)"] if any(key.endswith("_std") for result in results for key in result) else []
+    if confidence := getattr(results[0], "confidence", None):
+        parts.append(f"[{100 * confidence:g}% bootstrap interval]")
+    return f"Value {' '.join(parts)}." if parts else ""

@@ -17,10 +17,11 @@ def write_report(audits: Sequence[Audit], path: FilePath) -> None:
         return [Markup("<h3>{}</h3>").format(audit.table.name)] if len(audits) > 1 else []
 
     signatures = dict.fromkeys(result.signature for audit in audits for result in audit.results.values())
+    measures = list(map(html.table, summary_tables(audits)))
     sections = {
         "Findings": [part for audit in audits for part in (*named(audit), *_findings(audit))],
-        "Measures": list(map(html.table, summary_tables(audits))),
-        **{f"Charts: {audit.table.name}": [html.side_by_side(_charts(audit))] for audit in audits},
+        "Measures": measures if len(audits) > 1 else [html.part("box", measures, "columns")],
+        **{f"Charts of {audit.table.name}": [html.side_by_side(_charts(audit))] for audit in audits},
         "Break-downs": [html.table(table) for audit in audits for table in breakdown_tables(audit)],
         "To look at": [html.table(table) for audit in audits for table in review_tables(audit)],
         "Signatures": list(map(html.paragraph, signatures)),

@@ -31,4 +31,4 @@ def score(batch: Scoring) -> dict[str, Statistic]:
 
 
 def _word_index(references: References) -> ClipIndex:
-    return ClipIndex(NgramCounts.of(references.captions.words, max_order=1), references.captions)
+    return ClipIndex(NgramCounts.of(references.captions.words, max_order=1), references.captions.clip_offsets)
