@@ -1,5 +1,6 @@
-"""Lexical work against NLTK, LexicalRichness and pycocoevalcap. The peers get their text already tokenised."""
+"""Lexical work against NLTK, LexicalRichness and pycocoevalcap. NLTK and pycocoevalcap get their text tokenised."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from itertools import chain, combinations
@@ -33,12 +34,12 @@ def jobs() -> Iterator[Job]:
         lambda: pick(agreement.compute(predictions=clips), "jaccard", "bleu_4"),
         lambda: nltk_agreement(tokens),
     )
-    diversity, stream = simdiv.load("lexical_diversity"), list(chain.from_iterable(chain.from_iterable(tokens)))
+    diversity = simdiv.load("lexical_diversity")
     yield Job(
         "MATTR (100), MTLD, HD-D, all Clotho",
         "LexicalRichness",
         lambda: pick(diversity.compute(predictions=clips), "mattr", "mtld", "hdd"),
-        lambda: richness(stream),
+        lambda: richness(clips),
         tolerance=1e-8,  # at this size its HD-D is 2e-9 from the exact fraction, which ours equals
     )
     yield from _coco_jobs()
@@ -102,6 +103,7 @@ def nltk_agreement(clips: list[list[list[str]]]) -> list[float]:
     return [fmean(1 - jaccard_distance(set(a), set(b)) for a, b in pairs), bleu]
 
 
-def richness(tokens: list[str]) -> list[float]:
+def richness(clips: list[list[str]]) -> list[float]:
+    tokens = re.findall(r"\w+(?:'\w+)*", " ".join(chain(*clips)).lower())
     text = LexicalRichness(tokens, preprocessor=None, tokenizer=None)
     return [text.mattr(100), text.mtld(), text.hdd()]

@@ -17,12 +17,11 @@ def forget_all_text() -> None:
     """Empty every cache that simdiv keeps of text. Models stay loaded."""
     from simdiv.encoders.base import EMBEDDINGS
     from simdiv.similarity import references
-    from simdiv.text import ptb, words
+    from simdiv.text import ptb
 
     EMBEDDINGS.clear()
     references._prepared.clear()
     ptb.chunk_tokens.cache_clear()
-    words.chunk_words.cache_clear()
 
 
 def best_time(work: Callable[[], Any], runs: int, before: Callable[[], Any] = lambda: None) -> tuple[float, Any]:

@@ -1,14 +1,33 @@
 import csv
 import os
+import socket
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from support import ROOT, write_originals
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
-ROOT = Path(__file__).parent.parent
+# Read at import: without it, evaluate and datasets report each load to a counter.
+os.environ["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_downloads(tmp_path_factory):
+    """Caches are the tests' own, and datasets come from a port of ours on which nothing listens."""
+    with socket.socket() as closed, pytest.MonkeyPatch.context() as patch:
+        closed.bind(("127.0.0.1", 0))
+        patch.setenv("SIMDIV_MIRROR", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        patch.setenv("SIMDIV_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def originals(tmp_path_factory):
+    """A folder with generated files in the format of each public dataset."""
+    return write_originals(tmp_path_factory.mktemp("originals"))
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,7 @@ from simdiv.core.arrays import Floats, sizes
 from simdiv.core.errors import collected_warnings, warn
 from simdiv.core.files import FilePath
 from simdiv.core.inputs import as_texts
+from simdiv.core.options import require_whole
 from simdiv.data.audioset_labels import labels_of
 from simdiv.data.caption_table import CaptionTable
 from simdiv.data.cleanup import clean_caption
@@ -36,6 +37,10 @@ class AuditOptions(SimilarityOptions):
     window: int = 100
     sample_size: int | None = None
     examples: int = 10
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_whole("examples", self.examples, least=0)
 
     def for_diversity(self) -> DiversityOptions:
         return DiversityOptions(language=self.language, window=self.window, sample_size=self.sample_size)

@@ -34,7 +34,7 @@ def breakdown(captions: Captions, values: list[str], per_caption: dict[str, Floa
     firsts: Flags = run_starts(clip)
     whole_clips = captions.grouped and bool((group == group[firsts][clip]).all())
     if whole_clips:
-        columns["local_ttr"] = _means(local_ttr(words, captions.clip_offsets, clip), group[firsts], len(names))
+        columns["local_ttr"] = _means(local_ttr(words, captions.clip_offsets), group[firsts], len(names))
     for key, scores in per_caption.items():
         if whole_clips and key in AGREEMENT_KEYS:
             columns[key] = _means(np.bincount(clip, scores) / sizes(captions.clip_offsets), group[firsts], len(names))

@@ -7,7 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from simdiv.bias.vocabulary import GLUE, Phrase, SoundClass, Vocabulary
-from simdiv.core.arrays import Ints, lengths_of, number_distinct, offsets_of, ranges, run_offsets, run_starts, sizes
+from simdiv.core.arrays import (
+    Ints,
+    lengths_of,
+    number_distinct,
+    number_segments,
+    offsets_of,
+    ranges,
+    run_offsets,
+    run_starts,
+    sizes,
+)
 from simdiv.text.corpus import Corpus
 
 
@@ -31,11 +41,10 @@ class Mentions:
 
 def find_mentions(lemmas: Corpus, vocabulary: Vocabulary) -> Mentions:
     """Only a stretch of the vocabulary's words can hold a sound, and each distinct stretch is read once."""
-    positions, stretches = _stretches(lemmas, vocabulary)
-    which = stretches.sentence_ids
-    examples = np.unique(which, return_index=True)[1]
-    words, offsets = np.array(lemmas.vocabulary, object), stretches.offsets
-    found = [sounds_in(tuple(words[stretches.ids[offsets[i] : offsets[i + 1]]]), vocabulary) for i in examples]
+    positions, offsets = _stretches(lemmas, vocabulary)
+    ids, words = lemmas.ids[positions], np.array(lemmas.vocabulary, object)
+    examples, which = number_segments(ids, offsets)
+    found = [sounds_in(tuple(words[ids[offsets[i] : offsets[i + 1]]]), vocabulary) for i in examples]
     sounds = list(chain.from_iterable(found))
     kinds, kind = number_distinct(sound.classes for sound in sounds)
     spans = np.array([(sound.start, sound.end - 1) for sound in sounds], np.int64).reshape(-1, 2)
@@ -74,11 +83,11 @@ def _as_one(left: Sound, right: Sound) -> Sound | None:
     return None
 
 
-def _stretches(lemmas: Corpus, vocabulary: Vocabulary) -> tuple[Ints, Corpus]:
-    """The positions of the vocabulary's words, and a corpus whose captions are their unbroken runs."""
+def _stretches(lemmas: Corpus, vocabulary: Vocabulary) -> tuple[Ints, Ints]:
+    """The positions of the vocabulary's words, and the offsets of their unbroken runs among those."""
     glue = GLUE.get(vocabulary.language, ())
     known = np.array([word in vocabulary.words for word in lemmas.vocabulary], bool)[lemmas.ids]
     breaks = ~(known | np.array([word in glue for word in lemmas.vocabulary], bool)[lemmas.ids])
     positions = known.nonzero()[0]
     offsets = run_offsets(run_starts(breaks.cumsum(dtype=np.int32)[positions], lemmas.caption_of_token[positions]))
-    return positions, Corpus(lemmas.ids[positions], offsets, lemmas.vocabulary, sizes(offsets))
+    return positions, offsets

@@ -21,6 +21,20 @@ def number_distinct(values: Iterable[Key]) -> tuple[list[Key], Ints]:
     return list(numbers), ids
 
 
+def number_segments(flat: NDArray[Any], offsets: Ints) -> tuple[Ints, Ints]:
+    """`number_distinct` for the segments of an array, by Arrow's hash table: an example of each, and all ids."""
+    import pyarrow
+
+    # From and to buffers, since Arrow's own NumPy conversions import pandas.
+    in_bytes = np.asarray(offsets, np.int64) if flat.itemsize == 1 else offsets * np.int64(flat.itemsize)
+    buffers = [None, pyarrow.py_buffer(in_bytes), pyarrow.py_buffer(flat)]
+    encoded = pyarrow.Array.from_buffers(pyarrow.large_binary(), len(offsets) - 1, buffers).dictionary_encode()
+    ids = np.frombuffer(encoded.indices.buffers()[1], np.int32, len(encoded))
+    examples = np.empty(len(encoded.dictionary), np.int32)
+    examples[ids] = np.arange(len(ids), dtype=np.int32)
+    return examples, ids
+
+
 def lengths_of(items: Collection[Sized]) -> Ints:
     return np.fromiter(map(len, items), np.int64, len(items))
 
@@ -43,7 +57,9 @@ def owners(offsets: Ints) -> Ints:
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """`arange(start, start + length)` for each start and length, joined."""
     offsets = offsets_of(lengths)
-    return (starts - offsets[:-1]).repeat(lengths) + np.arange(offsets[-1])
+    values = (starts - offsets[:-1]).repeat(lengths)
+    values += np.arange(len(values))
+    return values
 
 
 def segment_means(values: NDArray[Any], offsets: Ints) -> Floats:
@@ -56,7 +72,7 @@ def ratio(numerator: NDArray[Any], denominator: NDArray[Any], otherwise: float =
     return np.divide(numerator, denominator, out=np.full(np.shape(numerator), otherwise), where=denominator != 0)
 
 
-def run_starts(first: Ints, *others: Ints) -> Flags:
+def run_starts(first: NDArray[Any], *others: Ints) -> Flags:
     """True at the first element, and wherever any of the arrays differs from the element before."""
     starts = np.empty(len(first), bool)
     starts[:1] = True

@@ -100,7 +100,7 @@ def measure_ttr(captions: Captions, corpus: Corpus) -> Measurement:
     """One row of the paper's Table 4: overall and local TTR of `corpus`, which is `captions` after preprocessing."""
     measurement = Measurement("lexical_diversity", {}, {"ttr": formulas.ttr(corpus)})
     if captions.grouped:
-        local = formulas.local_ttr(corpus, captions.clip_offsets, captions.clip_of_caption)
+        local = formulas.local_ttr(corpus, captions.clip_offsets)
         measurement.add("local_ttr", Statistic.mean(local), spread=True)
     measurement.values["vocab_size"] = int(np.count_nonzero(corpus.frequencies))
     return measurement

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from simdiv.core.arrays import Floats, Ints, ratio, run_starts, sizes
+from simdiv.core.arrays import Floats, Ints, owners, ratio, run_starts, sizes
 from simdiv.core.errors import undefined
+from simdiv.diversity.factors import count_factors
 from simdiv.text.corpus import Corpus
-from simdiv.text.ngrams import levels
+from simdiv.text.ngrams import count_distinct
 
 
 def ttr(corpus: Corpus) -> float:
@@ -15,12 +16,11 @@ def ttr(corpus: Corpus) -> float:
     return int(np.count_nonzero(corpus.frequencies)) / len(corpus.ids)
 
 
-def local_ttr(corpus: Corpus, clip_offsets: Ints, clip_of_caption: Ints) -> Floats:
+def local_ttr(corpus: Corpus, clip_offsets: Ints) -> Floats:
     """The TTR of each clip's captions taken together."""
-    words, positions = corpus.by_word
-    clips = clip_of_caption[corpus.caption_of_token[positions]]
-    types = np.bincount(clips[run_starts(words, clips)], minlength=len(clip_offsets) - 1)
-    return ratio(types, sizes(corpus.offsets[clip_offsets]))
+    (words, positions), offsets = corpus.by_word, corpus.offsets[clip_offsets]
+    clips = owners(offsets).take(positions)
+    return ratio(np.bincount(clips, run_starts(words, clips), len(offsets) - 1), sizes(offsets))
 
 
 def repeat_gaps(corpus: Corpus) -> tuple[Ints, Ints]:
@@ -50,23 +50,10 @@ def mattr(gaps_back: Ints, window: int) -> float:
 
 def mtld(gaps_back: Ints, gaps_ahead: Ints, threshold: float) -> float:
     """Measure of textual lexical diversity (McCarthy and Jarvis 2010): tokens per factor, read both ways."""
-    forward, backward = _factors(gaps_back, threshold), _factors(gaps_ahead[::-1], threshold)
+    forward, backward = count_factors(gaps_back, threshold), count_factors(gaps_ahead[::-1], threshold)
     if not forward:
         return undefined("mtld", "no word is repeated, so the TTR never falls.")
     return (len(gaps_back) / forward + len(gaps_back) / backward) / 2
-
-
-def _factors(gaps: Ints, threshold: float) -> float:
-    """How many times the running TTR falls to the threshold and starts again, the last stretch counted in part."""
-    factors = tokens = types = 0
-    for gap in gaps.data:
-        tokens += 1
-        if gap >= tokens:
-            types += 1
-        elif types / tokens <= threshold:
-            factors += 1
-            tokens = types = 0
-    return factors + ((1 - types / tokens) / (1 - threshold) if tokens else 0)
 
 
 def expected_ttr(frequencies: Ints, draws: int, key: str) -> float:
@@ -84,7 +71,7 @@ def expected_ttr(frequencies: Ints, draws: int, key: str) -> float:
 def distinct_n(corpus: Corpus) -> dict[str, float]:
     """Distinct n-grams over all n-grams (Li et al. 2016), for n from 1 to 4."""
     shares = {}
-    for n, level in enumerate(levels(corpus), start=1):
-        key, types = f"distinct_{n}", int(np.count_nonzero(corpus.frequencies)) if n == 1 else len(level.keys)
-        shares[key] = types / len(level.ends) if types else undefined(key, f"no caption has {n} or more words.")
+    for n, types in enumerate(count_distinct(corpus), start=1):
+        key, total = f"distinct_{n}", int(np.maximum(corpus.lengths - n + 1, 0).sum())
+        shares[key] = types / total if total else undefined(key, f"no caption has {n} or more words.")
     return shares

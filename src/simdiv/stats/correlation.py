@@ -35,7 +35,7 @@ def _standardised(values: Floats) -> Floats:
 
 def _centred_ranks(values: Floats, weights: Floats) -> Floats:
     order = values.argsort()
-    starts = run_starts(values[order])  # type: ignore[arg-type]
+    starts = run_starts(values[order])
     tie_of = np.empty(len(values), int)
     tie_of[order] = starts.cumsum() - 1
     tied = weights.take(order, axis=1)

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 from simdiv.core.errors import InputError, collected_warnings, warn
 from simdiv.core.inputs import as_ids, require_same_length
 from simdiv.core.options import Options
+from simdiv.core.random_state import kept_across_imports
 from simdiv.core.ranks import from_all_ranks, together
 from simdiv.stats.measurement import Result
 
@@ -54,7 +55,7 @@ class Family(Generic[FamilyOptions]):
             raise InputError(f"Got {lengths}; there is nothing to measure.")
         if all(row == () for row in rows["predictions"]):
             raise InputError("predictions holds no captions: every clip is empty.")
-        with collected_warnings() as warnings:
+        with collected_warnings() as warnings, kept_across_imports():
             result = self.measure(_one_row_per_id(rows) if "ids" in rows else rows, options)
         for message in warnings:  # each once, however many blocks or measures raised it
             warn(message)

@@ -12,7 +12,7 @@ from simdiv.core.arrays import Ints, lengths_of, offsets_of, owners
 from simdiv.text.corpus import Corpus
 from simdiv.text.lemmas import lemmas
 from simdiv.text.stopwords import stopwords
-from simdiv.text.words import chunk_words
+from simdiv.text.words import words
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ class Captions:
 
     @cached_property
     def words(self) -> Corpus:
-        return Corpus.of(self.texts, chunk_words)
+        return Corpus.of(self.texts, words)
 
     def clip(self, number: int) -> list[str]:
         return self.texts[self.clip_offsets[number] : self.clip_offsets[number + 1]]

@@ -14,6 +14,7 @@ from simdiv.core.arrays import (
     Ints,
     lengths_of,
     number_distinct,
+    number_segments,
     offsets_of,
     owners,
     ranges,
@@ -24,7 +25,7 @@ from simdiv.core.arrays import (
 # Turns one chunk, a stretch of text without white space, into its tokens.
 Tokenizer = Callable[[str], Sequence[str]]
 
-_BLOCK = 512  # captions split at a time: their strings then stay in the processor's cache
+_BLOCK = 1 << 16  # captions read at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,18 +40,12 @@ class Corpus:
     @classmethod
     def of(cls, texts: Sequence[str], tokenize: Tokenizer) -> Self:
         """Tokenise each distinct chunk once, then spell out the captions by array look-up."""
-        chunks, blocks = _number_chunks(texts)
-        tokens = list(map(tokenize, chunks))
-        vocabulary, token_ids = number_distinct(chain.from_iterable(tokens))
-        token_counts = lengths_of(tokens)
-        first_tokens = offsets_of(token_counts)
-        ids, lengths = [token_ids[:0]], [token_counts[:0]]
-        for chunk_ids, chunk_counts in blocks:
-            counts = token_counts.take(chunk_ids)
-            ids.append(token_ids.take(ranges(first_tokens.take(chunk_ids), counts)))
-            lengths.append(sizes(offsets_of(counts)[offsets_of(chunk_counts)]))
-        all_chunk_counts = np.concatenate([token_counts[:0], *(chunk_counts for _, chunk_counts in blocks)])
-        return cls(np.concatenate(ids), offsets_of(np.concatenate(lengths)), vocabulary, all_chunk_counts)
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        blocks = [
+            _read(texts[start : start + _BLOCK], tokenize, numbers) for start in range(0, len(texts) or 1, _BLOCK)
+        ]
+        ids, lengths, chunk_counts = map(np.concatenate, zip(*blocks, strict=True))
+        return cls(ids, offsets_of(lengths), list(numbers), chunk_counts)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -77,9 +72,7 @@ class Corpus:
     @cached_property
     def sentence_ids(self) -> Ints:
         """A number for each caption, in order of appearance; captions with the same tokens share one."""
-        data = self.ids.tobytes()
-        bounds = (self.offsets * self.ids.itemsize).data
-        return number_distinct(map(data.__getitem__, map(slice, bounds[:-1], bounds[1:])))[1]
+        return number_segments(self.ids, self.offsets)[1]
 
     @cached_property
     def _word_numbers(self) -> dict[str, int]:
@@ -106,14 +99,30 @@ class Corpus:
         return type(self)(self.ids[kept], offsets_of(kept)[self.offsets], self.vocabulary, self.chunk_counts)
 
 
-def _number_chunks(texts: Sequence[str]) -> tuple[list[str], list[tuple[Ints, Ints]]]:
-    """The distinct chunks; and for each block of captions, its chunks' numbers and how many each caption has."""
-    numbers: dict[str, int] = defaultdict(count().__next__)
-    blocks = []
-    for start in range(0, len(texts), _BLOCK):
-        split = list(map(str.split, texts[start : start + _BLOCK]))
-        counts = lengths_of(split)
-        blocks.append(
-            (np.fromiter(map(numbers.__getitem__, chain.from_iterable(split)), np.int32, counts.sum()), counts)
-        )
-    return list(numbers), blocks
+def _read(texts: Sequence[str], tokenize: Tokenizer, numbers: dict[str, int]) -> tuple[Ints, Ints, Ints]:
+    """Token ids, and each text's number of tokens and of chunks."""
+    distinct, pieces, offsets = _split_at_spaces(texts)
+    # Nearly every piece is one chunk. The rest are empty, or hold other white space.
+    odd = {place: piece.split() for place, piece in enumerate(distinct) if not (piece and piece.isprintable())}
+    tokens = [
+        [token for chunk in odd[place] for token in tokenize(chunk)] if place in odd else tokenize(piece)
+        for place, piece in enumerate(distinct)
+    ]
+    token_ids = np.fromiter(map(numbers.__getitem__, chain.from_iterable(tokens)), np.int32)
+    token_counts, chunk_counts = lengths_of(tokens), np.ones(len(distinct), np.int32)
+    chunk_counts[list(odd)] = lengths_of(odd.values())
+    counts = token_counts.take(pieces)
+    ids = token_ids.take(ranges(offsets_of(token_counts).take(pieces), counts))
+    chunks = offsets_of(chunk_counts.take(pieces))[offsets] if odd else offsets
+    return ids, sizes(offsets_of(counts)[offsets]), sizes(chunks)
+
+
+def _split_at_spaces(texts: Sequence[str]) -> tuple[list[str], Ints, Ints]:
+    """The distinct pieces, every piece's number, and each text's offset. Only distinct ones become Python strings."""
+    encoded = list(map(str.encode, texts, repeat("utf-8"), repeat("surrogatepass")))
+    data = np.frombuffer(b" ".join([b"", *encoded, b""]), np.uint8)
+    spaces = (data == ord(" ")).nonzero()[0]  # a piece starts with its space
+    examples, pieces = number_segments(data, spaces)
+    distinct = data.take(ranges(spaces[examples], spaces[examples + 1] - spaces[examples])).tobytes()
+    offsets = spaces.searchsorted(offsets_of(lengths_of(encoded) + 1))
+    return distinct.decode("utf-8", "surrogatepass").split(" ")[1:], pieces, offsets

@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simdiv.core.arrays import Ints, find_sorted, run_offsets, run_starts, sizes, sort_with_order
 from simdiv.text.corpus import Corpus
 
 MAX_ORDER = 4
+_WORD_BITS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +29,37 @@ def levels(corpus: Corpus, max_order: int = MAX_ORDER) -> Iterator[Level]:
     size = len(corpus.vocabulary)
     level = Level(np.arange(size), *corpus.by_word)
     yield level
-    following = np.empty_like(corpus.ids)  # the word after each token, or -1 at a caption's end
-    following[:-1] = corpus.ids[1:]
-    following[corpus.offsets[1:][corpus.lengths > 0] - 1] = -1
+    following = _following(corpus, corpus.ids, -1)
     for _ in range(1, max_order):
         level = _extended(level, following, size)
         yield level
+
+
+def count_distinct(corpus: Corpus) -> list[int]:
+    """How many different n-grams there are of each order."""
+    if len(corpus.vocabulary) >= 1 << _WORD_BITS:
+        return [int(np.count_nonzero(run_starts(level.numbers))) for level in levels(corpus)]
+    # Four words fit in one number, with 0 past a caption's end. One sort then puts every order's n-grams together.
+    words = corpus.ids.astype(np.uint16) + 1
+    keys = words.astype(np.uint64)
+    for _ in range(1, MAX_ORDER):
+        words = _following(corpus, words, 0)
+        keys <<= _WORD_BITS
+        keys |= words
+    keys.sort()
+    counts = []
+    for _ in range(MAX_ORDER):
+        counts.append(int(np.count_nonzero(run_starts(keys) & (keys.astype(np.uint16) != 0))))
+        keys >>= _WORD_BITS
+    return counts[::-1]
+
+
+def _following(corpus: Corpus, values: NDArray[Any], at_end: int) -> NDArray[Any]:
+    """For each token, the value of the next one in its caption."""
+    following = np.empty_like(values)
+    following[:-1] = values[1:]
+    following[corpus.offsets[1:][corpus.lengths > 0] - 1] = at_end
+    return following
 
 
 def _extended(level: Level, following: Ints, size: int) -> Level:

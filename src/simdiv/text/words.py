@@ -1,7 +1,6 @@
 """The word tokeniser behind every measure but those that follow COCO."""
 
 import unicodedata
-from functools import lru_cache
 
 import regex
 
@@ -20,7 +19,8 @@ def words(text: str) -> list[str]:
 
     In scripts written without spaces, such as Chinese, Japanese and Thai, each character is a word.
     """
-    return [text.lower()] if text.isascii() and text.isalnum() else _WORD.findall(folded(text))
+    bare = text.rstrip(".,")
+    return [bare.lower()] if bare.isascii() and bare.isalnum() else _WORD.findall(folded(text))
 
 
 def folded(text: str) -> str:
@@ -37,9 +37,3 @@ def word_spans(text: str) -> list[tuple[int, int]]:
 
 def has_words(text: str) -> bool:
     return text[:1].isalpha() or _WORD_START.search(text) is not None
-
-
-@lru_cache(maxsize=1 << 16)
-def chunk_words(chunk: str) -> tuple[str, ...]:
-    """`words` as a tokeniser for `Corpus`."""
-    return tuple(words(chunk))

@@ -79,7 +79,7 @@ def _echoing_clauses(sentence: Sentence) -> Iterator[bool]:
 def _echoing_nouns(sentence: Sentence) -> Iterator[bool]:
     """A thing brought in as new in the clause that has just named it: "taps a glass with a glass"."""
     for clause in sentence.clauses:
-        if len(clause) > 3 and clause[-2].text in ("a", "an") and clause[-1].noun:
+        if len(clause) > 3 and clause[-2].text in ("a", "an") and clause[-1].content:
             yield clause[-1] in clause[:-2]
 
 

@@ -9,7 +9,7 @@ from simdiv.similarity.references import References
 from simdiv.stats.statistic import Statistic
 from simdiv.text.corpus import Corpus
 from simdiv.text.ngrams import NgramCounts
-from simdiv.text.words import chunk_words
+from simdiv.text.words import words
 
 
 def jaccard(shared: Ints, left: Ints, right: Ints) -> Floats:
@@ -23,7 +23,7 @@ def agree(batch: Agreement) -> dict[str, Floats]:
 
 def score(batch: Scoring) -> dict[str, Statistic]:
     index = batch.references.once(_word_index)
-    counts = NgramCounts.of(Corpus.of(batch.texts, chunk_words), max_order=1)
+    counts = NgramCounts.of(Corpus.of(batch.texts, words), max_order=1)
     _, met = index.overlap(counts, np.arange(len(batch.texts))).by_reference()
     shared = np.bincount(index.counts.captions[met], minlength=len(batch.left))
     pairs = jaccard(shared, counts.distinct_words[batch.left], index.counts.distinct_words)

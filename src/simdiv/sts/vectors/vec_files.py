@@ -22,6 +22,7 @@ from simdiv.core.progress import progress
 
 MAX_DIMENSIONS = 10_000
 _BLOCK_BYTES = 1 << 24
+_LARGEST = 1e17  # so that a sum of squares fits in float32
 _LONGEST_LINE = 1 << 20
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
@@ -82,7 +83,7 @@ def _parse_quickly(block: bytes, dimensions: int) -> tuple[list[str], Floats] | 
         return None
     vectors = table[:, 1 : dimensions + 1].to_numpy(order="c")
     surplus = table.width > dimensions + 1 and table[:, -1].count()
-    if surplus or table["word"].has_nulls() or not np.isfinite(vectors).all():
+    if surplus or table["word"].has_nulls() or not (np.abs(vectors) < _LARGEST).all():
         return None
     return table["word"].to_list(), vectors
 
@@ -112,7 +113,7 @@ def _parse_line(fields: list[bytes], dimensions: int, place: str) -> tuple[str, 
         raise
     except ValueError as error:
         raise InputError(f"{place}: {error}") from error
-    if not (np.abs(row) < 1e18).all():
+    if not (np.abs(row) < _LARGEST).all():
         raise InputError(f"{place}: the vector of {word!r} has a value that is NaN, infinite or too large.")
     return word, row
 

@@ -1,0 +1,50 @@
+"""MTLD's factors: the stretches of text in which the running TTR falls to a threshold.
+
+`gaps` says how far back each token's word last stood. A token repeats a word of its stretch if that lies inside it.
+"""
+
+import numpy as np
+
+from simdiv.core.arrays import Ints
+
+_SHORT = 80  # tokens; nearly all factors of captions are shorter
+_BLOCK = 1 << 17
+
+
+def count_factors(gaps: Ints, threshold: float) -> float:
+    """The unfinished last stretch counts in part."""
+    short_lengths, gap_of = _short_lengths(gaps, threshold), gaps.data
+    factors = start = 0
+    while start < len(gaps):
+        if (tokens := short_lengths[start]) > _SHORT:
+            types = 0
+            for tokens, gap in enumerate(gap_of[start:], start=1):
+                types += gap >= tokens
+                if types / tokens <= threshold:
+                    break
+            else:
+                return factors + (1 - types / tokens) / (1 - threshold)
+        factors, start = factors + 1, start + tokens
+    return factors
+
+
+def _short_lengths(gaps: Ints, threshold: float) -> bytes:
+    """The length of the factor that would start at each token, or `_SHORT + 1` if it is not short.
+
+    Each factor starts where the last one ended, which arrays cannot follow. But trying every start at once, a byte
+    each, is still faster than reading the text in Python.
+    """
+    if len(gaps) < 100 * _SHORT:
+        return bytes([_SHORT + 1]) * len(gaps)
+    sizes = np.arange(1, _SHORT + 1)
+    repeats_needed = ((sizes[:, None] - sizes) / sizes[:, None] <= threshold).argmax(axis=1) + 1
+    padded = np.concatenate((np.minimum(gaps, 255), np.full(_SHORT, 255)), dtype=np.uint8, casting="unsafe")
+    lengths = np.ones(len(gaps), np.uint8)
+    for start in range(0, len(gaps), _BLOCK):
+        own = lengths[start : start + _BLOCK]
+        repeats, unfinished = np.zeros_like(own), np.ones(len(own), bool)
+        for ahead, needed in enumerate(repeats_needed.tolist()):
+            repeats += (padded[start + ahead :][: len(own)] <= ahead).view(np.uint8)
+            unfinished &= repeats < needed
+            own += unfinished.view(np.uint8)
+    return lengths.tobytes()

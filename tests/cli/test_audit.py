@@ -1,0 +1,126 @@
+import json
+import re
+
+import pandas as pd
+import pytest
+from support import CLIPS, same
+
+import simdiv
+from simdiv.data.sources import SAMPLES
+
+LEXICAL = ["--measures", "jaccard,bleu,fluency"]
+
+
+@pytest.fixture
+def audit(cli):
+    def run(*arguments):
+        status, output, error = cli("audit", *arguments, "--json")
+        assert status == 0, error
+        return json.loads(output)
+
+    return run
+
+
+def test_json_holds_the_modules_results(audit):
+    table, report = simdiv.read_captions(SAMPLES / "captions.csv"), audit()
+    clips = table.captions.clips()
+    assert same(report["lexical_diversity"], simdiv.lexical_diversity(clips))
+    assert same(report["caption_similarity"], simdiv.caption_similarity(clips), 1e-6)
+    assert (
+        report["vocab_bias"].pop("unmentioned_tags")
+        == simdiv.vocab_bias(table.captions.texts, table.tags)["unmentioned_hints"]
+    )
+    assert same(report["vocab_bias"], simdiv.vocab_bias(table.captions.texts, table.hints))
+
+
+def test_what_was_planted_in_the_sample_is_found(audit):
+    review = audit()["review"]
+    assert review["outliers"][0]["caption"] == "Someone is frying food in a kitchen"
+    assert review["least_agreement"][0]["clip"] in ("square-01.wav", "airport-04.wav")
+    assert review["duplicates"] == [
+        {"caption": "birds singing and adults talking", "count": 2, "clips": ["park-01.wav", "park-04.wav"]}
+    ]
+    assert [row["clip"] for row in review["fluency_errors"]] == ["park-02.wav", "square-03.wav"]
+    flags = {row["annotator"]: row["flags"] for row in review["annotators"]}
+    assert flags == {"A": [], "B": ["echoes the hints"], "C": [], "D": ["low competence"]}
+
+
+def test_a_groups_figures_are_those_of_its_own_audit(audit):
+    groups = audit("--by", "Scene", "--by", "annotator", *LEXICAL)["by"]
+    rows = pd.read_csv(SAMPLES / "captions.csv", skiprows=1)
+    park = simdiv.audit(rows[rows.scene == "park"], measures=["jaccard", "bleu", "fluency"]).results
+    alone = park["lexical_diversity"] | park["caption_similarity"] | park["vocab_bias"]
+    group = groups["Scene"][1]
+    assert same({key: group[key] for key in group.keys() & alone}, {key: alone[key] for key in group.keys() & alone})
+    assert {"ttr", "local_ttr", "jaccard", "tag_bias"} <= group.keys() & alone
+    assert [(row["value"], row["captions"]) for row in groups["annotator"]] == [
+        ("A", 12),
+        ("B", 12),
+        ("C", 12),
+        ("D", 9),
+    ]
+
+
+def test_public_datasets_side_by_side(cli, audit, originals):
+    arguments = "macs", "clotho", "audiocaps", "--data-dir", originals, *LEXICAL
+    assert re.search(r"^Clips +30 +9 +3$", cli("audit", *arguments)[1], re.MULTILINE)
+    reports = audit(*arguments)
+    assert ["vocab_bias" in report for report in reports.values()] == [True, False, True]
+    assert all(
+        row["competence"] == pytest.approx(int(row["annotator"]) / 200)
+        for row in reports["macs"]["review"]["annotators"]
+    )
+
+
+def test_real_clotho_and_audiocaps(audit, shared):
+    clotho = audit(*shared.glob("data/clotho/*captions*"), "--merge", *LEXICAL)
+    assert (clotho["clips"], round(clotho["lexical_diversity"]["local_ttr"], 4)) == (5929, 0.5652)
+    assert round(clotho["caption_similarity"]["jaccard"], 3) == 0.207
+    folder = shared / "data/audiocaps"
+    files = [folder / f"{split}.csv" for split in ("train", "val", "test")]
+    audiocaps = audit(*files, "--merge", "--labels", folder / "unbalanced_train_segments.csv", "--measures", "none")
+    assert (audiocaps["captions"], round(audiocaps["lexical_diversity"]["ttr"], 4)) == (57_188, 0.0102)
+    assert {top["word"] for top in audiocaps["top_words"][:5]} == {"man", "speak", "follow", "talk", "engine"}
+    assert audiocaps["vocab_bias"]["tag_bias"] > 3 * audiocaps["vocab_bias"]["tag_bias_chance"]
+
+
+def test_hints_vocabulary_and_clean_up_by_flag(audit, tmp_path):
+    (tmp_path / "captions.txt").write_text("1 cat on a couch\none cat by a lamp\n")
+    (tmp_path / "classes.txt").write_text("sofa, couch\nlamp\ncat\n")
+    report = audit(tmp_path / "captions.txt", "--hints", "sofa", "--vocabulary", tmp_path / "classes.txt", "--clean")
+    assert (report["vocab_bias"]["tag_bias"], report["lexical_diversity"]["vocab_size"]) == (0.25, 7)
+    assert report["lexical_diversity"]["mattr"] is None
+
+
+def test_users_text_stays_text_in_the_report_and_on_a_terminal(cli, tmp_path):
+    nasty = "<script>alert(1)</script> {{7*7}} \x1b[2J"
+    path = tmp_path / "<b>.csv"
+    rows = [(f"<i>{n}", "<u>", caption) for n, clip in enumerate(CLIPS) for caption in (*clip, nasty)]
+    pd.DataFrame(rows, columns=["clip", "hints", "caption"]).to_csv(path, index=False)
+    _, output, _ = cli("audit", path, "--by", "clip", "--html", tmp_path / "report.html", *LEXICAL)
+    page = (tmp_path / "report.html").read_text()
+    assert "\x1b" not in output
+    assert "&lt;script&gt;alert(1)&lt;/script&gt; {{7*7}}" in page
+    assert not re.search(r"<script|<b>|<i>|<u>|src=|href=|url\(", page)
+    assert (
+        page.index("Findings")
+        < page.index("95% bootstrap interval")
+        < page.index("<svg")
+        < page.index("lexical_diversity|")
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["nowhere.csv"], "No such file: nowhere.csv"),
+        (["--by", "scenes"], "Did you mean 'scene'"),
+        (["--measures", "cider_d"], "needs references"),
+        (["--html", "captions.csv"], "must end in .html"),
+        (["--examples", "-1"], "examples"),
+    ],
+)
+def test_errors_are_one_plain_line(cli, arguments, message):
+    status, output, error = cli("audit", *arguments)
+    assert (status, output, error.count("\n")) == (2, "", 1)
+    assert message in error

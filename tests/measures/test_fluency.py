@@ -1,0 +1,58 @@
+from itertools import chain
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import sentences
+
+from benchmarks.human_agreement import accuracies
+from simdiv import caption_similarity
+from simdiv.similarity.fluency.rules import RULES, fluency_errors
+
+
+# Model-written and model-labelled.
+@pytest.mark.parametrize(
+    ("caption", "errors"),
+    [
+        ("a dog barks and a dog barks and a", ("unfinished sentence", "repeated event")),
+        ("Thunder rumbles, followed by.", ("unfinished sentence",)),
+        ("water drips into", ("unfinished sentence",)),
+        ("a kettle whistles while a kettle is whistling", ("repeated event",)),
+        ("a gate is opened and opened", ("repeated event",)),
+        ("someone hits a pan with a pan", ("repeated event",)),
+        ("a fan spins quickly and hums quickly", ("repeated adverb",)),
+        ("a baby laughs a dog is barking", ("missing conjunction",)),
+        ("thunder rumbles as a woman", ("missing verb",)),
+        ("A motorcycle passes by.", ()),
+        ("The siren gets louder and louder, over and over.", ()),
+        ("A dog barks, then another dog barks.", ()),
+        ("A man speaks, a door slams, then a man speaks.", ()),
+        ("Birds sing now and then for a while", ()),
+        ("Traffic noise", ()),
+        ("Ein Hund bellt im Garten", ()),
+    ],
+)
+def test_errors_are_named(caption, errors):
+    assert fluency_errors(caption) == errors
+
+
+@given(st.text() | sentences)
+def test_any_text_gets_an_answer(text):
+    assert set(fluency_errors(text)) <= set(RULES)
+
+
+def test_the_penalty_is_a_tenth():
+    result = caption_similarity(["a dog barks and a", "a dog barks"], ["a dog is barking"] * 2, details=True)
+    details = result["details"]
+    assert details["sbert_fluent"] == pytest.approx([details["sbert"][0] / 10, details["sbert"][1]])
+    assert (result["fluency_errors"], details["fluency"]) == (0.5, [["unfinished sentence"], []])
+
+
+def test_few_of_clothos_own_captions_are_flagged(clotho):
+    assert caption_similarity(list(chain(*clotho.values())), measures="fluency")["fluency_errors"] < 0.03
+
+
+def test_agreement_with_people(shared):
+    found = accuracies(shared / "data/judgements/audiocaps_eval.json", ["bleu", "sbert", "sbert_fluent"])
+    assert (found["bleu_4"]["all"], found["sbert"]["all"]) == pytest.approx((61.6, 80.4), abs=0.5)
+    assert found["sbert_fluent"]["all"] >= 85.3
