@@ -14,7 +14,7 @@ class BuildWithHubFolders(build_py):
             target = Path(self.build_lib, "simdiv", "_bundled", folder)
             shutil.rmtree(target, ignore_errors=True)
             # `data` holds datasets that a user prepared in place; their terms forbid passing them on.
-            shutil.copytree(folder, target, ignore=shutil.ignore_patterns("__pycache__", "*.lock", "data", "*.parquet"))
+            shutil.copytree(folder, target, ignore=shutil.ignore_patterns("__pycache__", "*.lock", "data", ".*"))
 
 
 setup(cmdclass={"build_py": BuildWithHubFolders})

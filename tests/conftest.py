@@ -20,6 +20,7 @@ def _no_downloads(tmp_path_factory):
     with socket.socket() as closed, pytest.MonkeyPatch.context() as patch:
         closed.bind(("127.0.0.1", 0))
         patch.setenv("SIMDIV_MIRROR", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        patch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path_factory.mktemp("datasets"))
         patch.setenv("SIMDIV_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
 

@@ -90,10 +90,12 @@ def test_hints_come_when_they_are_at_hand(originals):
     assert "hints" not in simdiv.load_dataset("audiocaps", "clips", originals, hints=False)["test"].features
 
 
-def test_the_cache_follows_an_edited_file(tmp_path):
+def test_no_cache_serves_old_rows_for_an_edited_file(tmp_path):
     for items in (3, 5):
         write_zip(tmp_path / "dataset.zip", sts_files(items))
         assert len(simdiv.load_dataset("translated_sts", "de-fr", tmp_path)["test"]) == items
+        prepare("translated_sts", tmp_path / "output", tmp_path)
+        assert len(datasets.load_dataset(str(tmp_path / "output"), "de-fr")["test"]) == items
 
 
 @pytest.mark.parametrize(

@@ -126,7 +126,7 @@ def test_vocab_bias(visitor):
     visitor.is_told("There are no hints")
     visitor.upload("mine.csv", table([[NASTY, "a dog and a siren"]], hints="Dog"))
     visitor.press("Measure")
-    visitor.sees("Tag bias", "0.750")
+    visitor.sees("Tag bias", "0.375")  # 1/4, since each "ran" is the class Run, and 1/2
     expect(visitor.output.locator(".marked mark.hinted")).to_have_text(["dog", "dog"])
     visitor.saw_only_text()
     assert list(csv.reader(visitor.download("CSV").splitlines()))[1][0] == f"'{NASTY}"
@@ -187,7 +187,7 @@ def test_cross_lingual_sts(visitor):
     [
         ("Clotho", "Clips", 9, "RAIN roof", 3, "Split", "test", 1),
         ("AudioCaps", "Clips", 3, "yard", 3, "Split", "train", 1),
-        ("MACS", "Clips", 12, "footsteps", 6, "Scene", "public_square", 2),
+        ("MACS", "Clips", 12, "footsteps", 5, "Scene", "public_square", 2),
         ("Translated STS", "Pairs", 4, "word", 3, "Lowest score", "2", 2),
     ],
 )

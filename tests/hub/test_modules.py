@@ -157,8 +157,10 @@ def test_modules_pickle_into_a_new_process_with_their_batches(load_module, tmp_p
     for name, module in filled.items():
         module.add_batch(**CASES[name][0])
     (tmp_path / "modules").write_bytes(pickle.dumps(filled))
-    script = "import json, pickle; modules = pickle.load(open('modules', 'rb'));"
+    script = (
+        "import json, pickle; modules = pickle.load(open('modules', 'rb'));"
         "print(json.dumps({name: module.compute() for name, module in modules.items()}))"
+    )
     results = json.loads(python("-c", script, cwd=tmp_path).stdout)
     assert all(same(results[name], expected(name)) for name in CASES)
 

@@ -29,7 +29,7 @@ def number_segments(flat: NDArray[Any], offsets: Ints) -> tuple[Ints, Ints]:
     in_bytes = np.asarray(offsets, np.int64) if flat.itemsize == 1 else offsets * np.int64(flat.itemsize)
     buffers = [None, pyarrow.py_buffer(in_bytes), pyarrow.py_buffer(flat)]
     encoded = pyarrow.Array.from_buffers(pyarrow.large_binary(), len(offsets) - 1, buffers).dictionary_encode()
-    ids = np.frombuffer(encoded.indices.buffers()[1], np.int32, len(encoded))
+    ids = np.frombuffer(encoded.indices.buffers()[1], np.int32, len(encoded)).astype(np.intp)
     examples = np.empty(len(encoded.dictionary), np.int32)
     examples[ids] = np.arange(len(ids), dtype=np.int32)
     return examples, ids

@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+import uuid
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from simdiv.data.public.source import Tables
 
 FORMAT_VERSION = 1
 _MANIFEST = "simdiv.json"
+_STAMP = ".huggingface.yaml"
 
 
 def manifest(folder: Path) -> dict[str, Any] | None:
@@ -59,7 +61,18 @@ def write(dataset: str, tables: Tables, folder: Path) -> None:
                 new_card.write_bytes(card)
         if (folder / "data").exists():
             (folder / "data").rename(draft / "previous")
+        _stamp(folder, list(tables))
         (draft / "data").rename(folder / "data")
+
+
+def _stamp(folder: Path, configs: list[str]) -> None:
+    """`datasets` knows a folder in its cache by name and card alone, and would serve another run's rows for ours.
+
+    It adds this file to the card's front matter, so a new description makes it a new dataset.
+    """
+    infos = [{"config_name": config, "description": f"Prepared by simdiv, run {uuid.uuid4()}"} for config in configs]
+    with replacing(folder / _STAMP) as draft:
+        draft.write_text(json.dumps({"dataset_info": infos}), "utf-8")
 
 
 def _require_ours(dataset: str, folder: Path, card: bytes) -> None:
@@ -67,11 +80,12 @@ def _require_ours(dataset: str, folder: Path, card: bytes) -> None:
         present = {path for path in (folder / "data").rglob("[!.]*") if path.is_file()}
         if earlier["dataset"] == dataset and present <= set(data_files(folder, earlier)):
             return
-    elif not (folder / "data").exists() and (not (own := folder / "README.md").exists() or own.read_bytes() == card):
-        return
-    raise InputError(
-        f"{folder} has a README.md or files under data/ that are not from {dataset}. Choose another output."
-    )
+    elif not (folder / "data").exists():
+        # A run that was interrupted may have left these two.
+        marks = {folder / "README.md": card, folder / _STAMP: b"Prepared by simdiv"}
+        if all(mark in path.read_bytes() for path, mark in marks.items() if path.exists()):
+            return
+    raise InputError(f"{folder} has a card or files under data/ that are not from {dataset}. Choose another output.")
 
 
 def _write_parquet(rows: Any, path: Path) -> None:

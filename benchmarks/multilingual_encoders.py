@@ -1,0 +1,34 @@
+"""Accuracy and time of multilingual encoders, on SemEval's track 5 and on the stand-in for its translations.
+
+python -m benchmarks.multilingual_encoders
+"""
+
+from functools import partial
+
+import simdiv
+from benchmarks import data
+from benchmarks.timing import best_time, duration, forget_all_text
+from simdiv.core.tables import estimate
+from simdiv.demos.cross_lingual_sts import SCORERS
+from simdiv.sts.scorers import DEFAULT_MODEL
+
+
+def main() -> None:
+    english = simdiv.read_pairs(*(data.path("semeval2017", f"STS.{part}.track5.en-en.txt") for part in ("input", "gs")))
+    translated = simdiv.read_pairs(
+        simdiv.load_dataset("translated_sts", "all", data.path("translated-sts-standin"))["test"]
+    )
+    print(
+        "| scorer | track 5 | stand-in, cross-lingual mean | over the default | p | time |\n|---|---:|---:|---:|---:|---:|"
+    )
+    for scorer in SCORERS:
+        evaluate = partial(simdiv.cross_lingual_sts, **translated.inputs(), scorer=scorer)
+        result = evaluate(baseline=DEFAULT_MODEL, confidence=0.95)
+        cells = [f"{simdiv.cross_lingual_sts(**english.inputs(), scorer=scorer)['pearson']:.3f}"]
+        cells += [estimate(result, f"pearson_crosslingual{ending}") for ending in ("", "_difference", "_p")]
+        cells.append(duration(best_time(evaluate, 2, forget_all_text)[0]))
+        print(f"| `{scorer.rpartition('/')[2]}` | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,26 @@
+"""How far `precision="fast"` moves the scores of three real systems on Clotho.
+
+python -m benchmarks.precision
+"""
+
+import numpy as np
+
+import simdiv
+from benchmarks import data
+
+
+def main() -> None:
+    references = data.clotho("evaluation")
+    print("| measure | system | exact | fast | one score moves by at most |\n|---|---|---:|---:|---:|")
+    for measure, key in (("sbert", "sbert"), ("bertscore", "bertscore_f1")):
+        exact, fast = (
+            simdiv.compare_systems(data.systems(), references, measures=measure, precision=precision, details=True)
+            for precision in ("exact", "fast")
+        )
+        for name in exact:
+            moved = np.abs(np.subtract(exact[name]["details"][key], fast[name]["details"][key])).max()
+            print(f"| `{key}` | {name} | {exact[name][key]:.5f} | {fast[name][key]:.5f} | {moved:.4f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
