@@ -92,6 +92,13 @@ def test_hints_vocabulary_and_clean_up_by_flag(audit, tmp_path):
     assert report["lexical_diversity"]["mattr"] is None
 
 
+def test_tags_that_are_no_words_do_not_stop_the_audit(audit, tmp_path):
+    (tmp_path / "captions.csv").write_text("caption,tags\na dog barks,?\n")
+    report = audit(tmp_path / "captions.csv", *LEXICAL)
+    assert "vocab_bias" not in report
+    assert any("Bias is left out. The hint '?'" in warning for warning in report["warnings"])
+
+
 def test_users_text_stays_text_in_the_report_and_on_a_terminal(cli, tmp_path):
     nasty = "<script>alert(1)</script> {{7*7}} \x1b[2J"
     path = tmp_path / "<b>.csv"

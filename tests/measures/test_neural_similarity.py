@@ -1,4 +1,5 @@
 import json
+import os
 import random
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -235,15 +236,18 @@ print(state() == before)
     assert python("-c", script).stdout.strip() == "True"
 
 
-def test_offline_a_cached_model_works_and_another_is_named(model):
-    script = """
+@pytest.mark.parametrize("how", ["HF_HUB_OFFLINE", "HF_ENDPOINT"])
+def test_offline_cached_models_work_and_another_is_named_without_retries(how):
+    caption_similarity(["a"], ["b"], **NEURAL)
+    script = f"""
 import simdiv
-print(round(simdiv.caption_similarity(["a dog"], ["a dog"], measures="sbert")["sbert"], 3))
+print(round(simdiv.caption_similarity(["a dog"], ["a dog"], **{NEURAL})["bertscore_f1"], 3))
 simdiv.caption_similarity(["a"], ["b"], sbert_model="nobody/never-downloaded")
 """
-    done = python("-c", script, env={"HF_HUB_OFFLINE": "1"}, check=False)
+    done = python("-c", script, env={how: "1" if how == "HF_HUB_OFFLINE" else os.environ["SIMDIV_MIRROR"]}, check=False)
     assert done.stdout.strip() == "1.0"
     assert "InputError: Cannot load the model 'nobody/never-downloaded'" in done.stderr
+    assert "Retrying" not in done.stderr
 
 
 def test_an_unusable_device_is_named():

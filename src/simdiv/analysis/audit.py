@@ -7,7 +7,7 @@ from typing import Any
 from simdiv.analysis import review
 from simdiv.analysis.breakdown import breakdown
 from simdiv.core.arrays import Floats, sizes
-from simdiv.core.errors import collected_warnings, warn
+from simdiv.core.errors import InputError, collected_warnings, warn
 from simdiv.core.files import FilePath
 from simdiv.core.inputs import as_texts
 from simdiv.core.options import require_whole
@@ -165,6 +165,14 @@ def _bias(found: Audit, options: AuditOptions) -> None:
     def measure(lists: list[tuple[str, ...]]) -> Measurement:
         return measure_bias(table.captions, lists, options.vocabulary, options.language, spans=False)
 
-    found.measurements["vocab_bias"] = bias = measure(hints)
-    if table.tags and any(table.tags) and table.tags is not hints:
-        bias.add("unmentioned_tags", measure(table.tags).statistics["unmentioned_hints"], clips=bias.clips["coverage"])
+    if hints is table.tags:
+        warn("There is no column of hints, so bias is measured against the tags.")
+    try:
+        found.measurements["vocab_bias"] = bias = measure(hints)
+        if table.tags and any(table.tags) and table.tags is not hints:
+            ticked = measure(table.tags).statistics["unmentioned_hints"]
+            bias.add("unmentioned_tags", ticked, clips=table.captions.clip_of_caption)
+    except InputError as error:
+        if options.hints is not None or options.vocabulary != "audioset":
+            raise
+        warn(f"Bias is left out. {error}")  # nobody asked for it, and the rest of the audit stands

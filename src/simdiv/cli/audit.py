@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--examples", type=int, metavar="N", help="how many clips and captions to list for review")
     parser.add_argument("--html", metavar="PATH", help="also write a self-contained report")
     flags.add_output_flags(parser, confidence=None)
-    flags.add_file_flags(parser, "caption", "clip", "hints", "annotator")
+    flags.add_file_flags(parser, "caption", "clip", "hints", "tags", "annotator", "competence")
     flags.add_model_flags(parser, captions=True)
 
 

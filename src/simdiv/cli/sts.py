@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--max-words", type=int, metavar="N", help="default: 300,000")
     group.add_argument("--save-mapping", metavar="PATH", help="from the first language to the second, as .npz")
     group.add_argument("--grid", action="store_true", help="every mapping and combination: the paper's Tables 2 to 4")
-    flags.add_file_flags(parser, "first", "second", "score", "language")
+    flags.add_file_flags(parser, "first", "second", "score", "language", "item")
     flags.add_model_flags(parser, captions=False)
 
 

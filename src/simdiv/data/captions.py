@@ -26,7 +26,8 @@ ANY_CAPTIONS = (roles.CAPTION + roles.PREDICTION + roles.REFERENCE,)
 def read_captions(source: Any, **options: Any) -> CaptionTable:
     """Read a file, a `datasets` object or a data frame.
 
-    Options: caption_column, clip_column, hints_column, annotator_column, encoding and sheet.
+    Options: caption_column, clip_column, hints_column, tags_column, annotator_column, competence_column,
+    encoding and sheet.
     """
     return caption_table(source, ReadOptions.of(options))
 
@@ -133,7 +134,7 @@ def _with_roles(
     name: str, captions: Captions, ids: list[str] | None, columns: Columns, options: ReadOptions
 ) -> CaptionTable:
     def cells(what: str, option: str, *tiers: tuple[str, ...]) -> list[Any] | None:
-        column = columns.find(what, option, getattr(options, option, None), *tiers)
+        column = columns.find(what, option, getattr(options, option), *tiers)
         return columns.cells[column] if column else None
 
     hints, tags = cells("the hints", "hints_column", *roles.HINTS), cells("the tags", "tags_column", *roles.TAGS)

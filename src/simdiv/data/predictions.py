@@ -1,5 +1,6 @@
 """A system's captions, joined to their references by id."""
 
+import unicodedata
 from collections import Counter
 from dataclasses import replace
 from typing import Any
@@ -48,11 +49,17 @@ def read_predictions(source: Any, references: CaptionTable, options: ReadOptions
             )
         return texts
     by_id: dict[str, str] = {}
-    for row, (clip, text) in enumerate(zip(ids, texts, strict=True)):
+    for row, (clip, text) in enumerate(zip(_composed(ids), texts, strict=True)):
         if by_id.setdefault(clip, text) != text:
             raise InputError(f"{columns.place(row)}: {clip!r} has a second, different prediction.")
-    _require_same_clips(by_id, references.clip_ids, columns.source)
-    return [by_id[clip] for clip in references.clip_ids]
+    clips = _composed(references.clip_ids)
+    _require_same_clips(by_id, clips, columns.source)
+    return [by_id[clip] for clip in clips]
+
+
+def _composed(ids: list[str]) -> list[str]:
+    """macOS lists file names with their accents as separate characters."""
+    return [unicodedata.normalize("NFC", clip) for clip in ids]
 
 
 def _require_same_clips(predicted: dict[str, str], clips: list[str], source: str) -> None:

@@ -18,7 +18,7 @@ CLIP = (
 )
 ROW_ID = ("id", "key")  # a clip's only if nothing better is there
 START = ("starttime", "startseconds")
-HINTS = ("hints", "hint"), ("labels", "label", "positivelabels", "audiosetlabels")
+HINTS = ("hints", "hint"), ("labels", "positivelabels", "audiosetlabels")
 TAGS = ("tags", "tag"), ("keywords",)
 ANNOTATOR = ("annotator", "annotators", "annotatorid", "annotatorids", "worker", "workerid")
 COMPETENCE = ("competence", "competences")
@@ -34,7 +34,9 @@ class ReadOptions(FileOptions):
     caption_column: str | None = None  # `caption` also stands for `caption_1`, `caption_2` and so on
     clip_column: str | None = None
     hints_column: str | None = None
+    tags_column: str | None = None
     annotator_column: str | None = None
+    competence_column: str | None = None
 
     def layout(self) -> Layout:
         chosen = (self.caption_column, self.clip_column, self.hints_column, self.annotator_column)

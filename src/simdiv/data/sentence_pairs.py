@@ -50,12 +50,13 @@ class PairOptions(FileOptions):
     second_column: str | None = None
     score_column: str | None = None
     language_column: str | None = None
+    item_column: str | None = None
 
 
 def read_pairs(source: Any, gold: FilePath | None = None, **options: Any) -> PairTable:
     """Read a table of pairs, or SemEval's input file with its `gold` file.
 
-    Options: first_column, second_column, score_column, language_column, encoding and sheet.
+    Options: first_column, second_column, score_column, language_column, item_column, encoding and sheet.
     """
     return pairs_from(source, PairOptions.of(options), gold)
 
@@ -76,7 +77,7 @@ def _pair_table(name: str, columns: Columns, options: PairOptions) -> PairTable:
     second = columns.require("the second sentences", "second_column", options.second_column, _SECOND)
     gold = columns.require("the gold scores", "score_column", options.score_column, *_GOLD)
     languages = columns.find("the language pairs", "language_column", options.language_column, _LANGUAGES)
-    items = columns.find("the items' ids", "item_column", None, _ITEM)
+    items = columns.find("the items' ids", "item_column", options.item_column, _ITEM)
     sides = [checked_texts(columns.cells[side], columns, np.arange(len(columns))) for side in (first, second)]
     for side, sentences in zip((first, second), sides, strict=True):
         if "" in sentences:

@@ -1,7 +1,7 @@
 """Models load once per process, quietly, and without drawing on the caller's random numbers."""
 
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,11 +15,13 @@ Model = TypeVar("Model")
 _MODELS: BoundedCache[Any] = BoundedCache(4)
 
 
-def load_once(name: str, settings: Hashable, load: Callable[[], Model]) -> Model:
+def load_once(name: str, settings: Hashable, load: Callable[[bool], Model]) -> Model:
+    """`load` is told whether it must make do with the files on this machine."""
+
     def guarded() -> Model:
         try:
             with _quiet(), torch.random.fork_rng(devices=[]), torch.inference_mode(False):
-                return load()
+                return load(not Path(name).is_dir() and not _hub_answers(name))
         except InputError:
             raise
         except Exception as error:  # the Hub client, safetensors and transformers each have their own errors
@@ -29,6 +31,18 @@ def load_once(name: str, settings: Hashable, load: Callable[[], Model]) -> Model
             ) from error
 
     return _MODELS.get_or_make((name, settings, _folder_state(name)), guarded)
+
+
+def _hub_answers(name: str) -> bool:
+    """Asked once: without a network, transformers would retry for half a minute on each file, cached or not."""
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
+    from huggingface_hub.errors import HfHubHTTPError
+
+    try:
+        get_hf_file_metadata(hf_hub_url(name, "config.json"), timeout=constants.HF_HUB_ETAG_TIMEOUT)
+    except Exception as error:  # the client's HTTP library differs between its versions
+        return isinstance(error, HfHubHTTPError)
+    return True
 
 
 def _folder_state(name: str) -> Hashable:
@@ -44,11 +58,10 @@ def _quiet() -> Iterator[None]:
     """transformers would report every layer that we leave out on purpose."""
     from transformers.utils import logging
 
-    verbosity = logging.get_verbosity()
-    previous_hook = logging.set_tqdm_hook(lambda make, args, options: make(*args, **options | {"disable": True}))
-    logging.set_verbosity_error()
-    try:
+    with ExitStack() as restore:
+        restore.callback(logging.set_verbosity, logging.get_verbosity())
+        logging.set_verbosity_error()
+        if hasattr(logging, "set_tqdm_hook"):  # the other way to hide its bar would also hide downloads'
+            hook = logging.set_tqdm_hook(lambda make, args, options: make(*args, **options | {"disable": True}))
+            restore.callback(logging.set_tqdm_hook, hook)
         yield
-    finally:
-        logging.set_verbosity(verbosity)
-        logging.set_tqdm_hook(previous_hook)

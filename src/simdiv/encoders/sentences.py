@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from huggingface_hub import try_to_load_from_cache
 from torch import Tensor
 from torch.nn.functional import normalize
 
@@ -17,6 +18,7 @@ from simdiv.encoders.loading import load_once
 from simdiv.encoders.packed import Backbone, packed_backbone
 from simdiv.encoders.runtime import inference, pick_device, pick_dtype
 
+_STATES = "last_hidden_state"
 _PLAIN_HEADS = ("Pooling", "Dense", "Normalize", "LayerNorm")
 
 
@@ -31,6 +33,8 @@ class SentenceEncoder(Encoder):
         dtype = pick_dtype(precision, model.device)
         self._backbone: Backbone | None = packed_backbone(self._transformer, dtype) if self._is_plain() else None
         limit = token_limit(self._transformer, model.max_seq_length) if self._transformer else 0
+        if frozen and limit:
+            model.max_seq_length = limit  # for its own pass; a caller's model is left as it is
         super().__init__(name, model.device, dtype if self._backbone else torch.float32, limit, frozen=frozen)
 
     def cosines(self, left: Sequence[str], right: Sequence[str], *, left_is_passing: bool = False) -> Floats:
@@ -39,12 +43,14 @@ class SentenceEncoder(Encoder):
     def _is_plain(self) -> bool:
         """Whether the model is no more than a tokeniser, a float32 transformer, and pooling over all its tokens."""
         first, *heads = self._model
+        modalities = getattr(first, "modality_config", {})  # older releases take only text
         return (
             type(first).__name__ == "Transformer"
             and getattr(self._transformer, "dtype", None) == torch.float32
             and not getattr(first, "processing_kwargs", None)
-            and first.modality_config.get("text", {}).get("method_output_name") == "last_hidden_state"
-            and "message" not in first.modality_config
+            and not first.do_lower_case
+            and "message" not in modalities
+            and modalities.get("text", {}).get("method_output_name", _STATES) == _STATES
             and all(type(head).__name__ in _PLAIN_HEADS for head in heads)
             and (not self.prompt or all(getattr(head, "include_prompt", True) for head in heads))
         )
@@ -69,8 +75,7 @@ class SentenceEncoder(Encoder):
         return vectors
 
     def _own_pass(self, texts: list[str]) -> list[Floats]:
-        cap = {"processing_kwargs": {"text": {"max_length": self.limit}}} if self.limit else {}
-        vectors = self._model.encode(texts, prompt=self.prompt, convert_to_tensor=True, show_progress_bar=False, **cap)
+        vectors = self._model.encode(texts, prompt=self.prompt, convert_to_tensor=True, show_progress_bar=False)
         return list(map(np.array, normalize(vectors.float()).cpu().numpy()))
 
 
@@ -85,8 +90,12 @@ def sentence_encoder(model: Any, device: object, precision: str, prompt: str | N
         raise InputError(f"A model must be a name, a folder or a SentenceTransformer, not a {type(model).__name__}.")
     name, place = os.fspath(model), pick_device(device)
 
-    def load() -> SentenceEncoder:
-        loaded = SentenceTransformer(name, device=str(place)).float().eval()
+    def load(offline: bool) -> SentenceEncoder:
+        # Without its list of modules, a model that is only partly cached would silently get mean pooling.
+        names = (name, f"sentence-transformers/{name}")[: 1 if "/" in name else 2]
+        if offline and not any(try_to_load_from_cache(known, "modules.json") for known in names):
+            raise FileNotFoundError("the Hub cannot be reached, and the model is not in the cache.")
+        loaded = SentenceTransformer(name, device=str(place), local_files_only=offline).float().eval()
         return SentenceEncoder(loaded, name, precision, prompt, frozen=True)
 
     return load_once(name, ("sentences", place, precision, prompt), load)

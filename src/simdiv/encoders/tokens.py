@@ -50,21 +50,22 @@ def token_encoder(name: str, layer: int | None, device: object, precision: str) 
     """The model cut off after `layer`; whole, if that is None."""
     place = pick_device(device)
 
-    def load() -> TokenEncoder:
+    def load(offline: bool) -> TokenEncoder:
         from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+        source = {"local_files_only": offline, "trust_remote_code": False}
+        config = AutoConfig.from_pretrained(name, **source)
         if layer is not None:
             if layer > config.num_hidden_layers:
                 raise InputError(f"{name} has {config.num_hidden_layers} layers, so it has no layer {layer}.")
             config.num_hidden_layers = layer
         model, report = AutoModel.from_pretrained(
-            name, config=config, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
+            name, config=config, dtype=torch.float32, output_loading_info=True, **source
         )
         if missing := [key for key in report["missing_keys"] if not key.startswith(("pooler.", "decoder."))]:
             raise InputError(f"{name} lacks {len(missing)} of its weights, such as {missing[0]}.")
         model = model.get_encoder() if config.is_encoder_decoder else model
-        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        tokenizer = AutoTokenizer.from_pretrained(name, **source)
         return TokenEncoder(model.to(place).eval(), tokenizer, name, config.num_hidden_layers, precision)
 
     return load_once(name, ("tokens", layer, place, precision), load)

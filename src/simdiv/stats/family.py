@@ -51,7 +51,7 @@ class Family(Generic[FamilyOptions]):
 
     def _measure(self, rows: Rows, options: FamilyOptions) -> Result:
         if not rows.get("predictions"):
-            lengths = " and ".join(f"0 {name}" for name in rows or ["predictions"])
+            lengths = " and ".join(f"0 {name}" for name in list(rows)[:2])
             raise InputError(f"Got {lengths}; there is nothing to measure.")
         if all(row == () for row in rows["predictions"]):
             raise InputError("predictions holds no captions: every clip is empty.")

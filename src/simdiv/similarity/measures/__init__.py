@@ -2,14 +2,10 @@
 
 A measure has `score(batch)`, which gives a `Statistic` over the predictions for each of its keys. One that applies
 without references also has `agree(batch)`, which gives a value for each pair of captions, or a `Statistic` over
-the captions.
+the captions. `ON_REQUEST` keeps a measure out of the defaults, and `ENGLISH_ONLY` out of other languages.
 """
 
-from types import ModuleType
+from importlib import import_module
 
-from simdiv.similarity.measures import bertscore, bleu, cider_d, fluency, jaccard, rouge_l, sbert, sbert_fluent
-
-MEASURES: dict[str, ModuleType] = {
-    measure.__name__.rpartition(".")[2]: measure
-    for measure in (bleu, rouge_l, cider_d, jaccard, sbert, bertscore, fluency, sbert_fluent)
-}
+_NAMES = ("bleu", "rouge_l", "cider_d", "jaccard", "sbert", "bertscore", "fluency", "sbert_fluent")
+MEASURES = {name: import_module(f"{__name__}.{name}") for name in _NAMES}
