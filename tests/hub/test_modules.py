@@ -124,6 +124,16 @@ def test_a_refused_batch_or_option_loses_nothing(modules):
     assert same(module.compute(), expected("caption_similarity"))
 
 
+def test_after_a_failed_compute_new_items_stand_alone(modules):
+    module = modules["caption_similarity"]
+    module.add(prediction="left over", reference="...")
+    with pytest.raises(InputError, match="no caption with words"):
+        module.compute()
+    assert same(module.compute(**CASES["caption_similarity"][0]), expected("caption_similarity"))
+    with pytest.raises(InputError, match="0 predictions"):
+        module.compute()
+
+
 def test_options_at_load_time_are_checked_and_can_be_overridden(load_module, modules):
     for options, message in (
         ({"lemmatise": True}, "Did you mean 'lemmatize'"),
@@ -190,3 +200,5 @@ def test_evaluates_own_num_process_mode(load_module, tmp_path, name):
 def test_one_id_for_two_items_is_an_error():
     with pytest.raises(InputError, match="id 1 stands for two"):
         simdiv.caption_similarity(PREDICTIONS, CLIPS, ids=[0, 1, 1], **LEXICAL)
+    with pytest.raises(InputError, match="id 1 stands for two"):
+        simdiv.lexical_diversity(PREDICTIONS, ids=[0, 1, 1])

@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 import datasets
 import evaluate
 
-from simdiv.core.errors import InputError, unknown
+from simdiv.core.errors import unknown
+from simdiv.hub.loading import load
 from simdiv.stats.family import Family, Rows, joined
 from simdiv.stats.measurement import Result
 
@@ -54,6 +55,7 @@ class Module(evaluate.Metric):
         self.family.options.of(arguments)
         self._options = arguments
         self._batches: list[Rows] = []
+        self._failed: list[Rows] = []
         self._lock = threading.Lock()
         super().__init__(**self._arguments)
 
@@ -71,17 +73,25 @@ class Module(evaluate.Metric):
         rows = self.family.rows(self._fixed_inputs | inputs)
         with self._lock:
             if self._batches:
-                joined([self._batches[-1], rows])
+                joined([self._batches[-1], rows])  # raises if they have different inputs
             self._batches.append(rows)
 
     def compute(self, **arguments: Any) -> Result | None:
-        """Measure the items added so far and those given here, then start afresh."""
+        """Measure the items added so far and those given here, then start afresh.
+
+        If `compute()` fails on added items, calling it again retries them. New items replace them instead.
+        """
         inputs = {name: value for name in _ALL_INPUTS if (value := arguments.pop(name, None)) is not None}
-        options = self._options | arguments
-        # Checked before the batches are taken, so that a misspelt option does not lose them.
-        distributed = self.family.options.of(options).distributed
         with self._lock:
-            batches, self._batches = self._batches, []
+            batches = self._batches or ([] if inputs else self._failed)
+            self._batches, self._failed = [], []
+        try:
+            return self._measure(batches, inputs, self._options | arguments)
+        except BaseException:
+            self._failed = [] if inputs else batches
+            raise
+
+    def _measure(self, batches: list[Rows], inputs: dict[str, Any], options: dict[str, Any]) -> Result | None:
         if inputs and not batches and self.num_process == 1:
             given = self._fixed_inputs | inputs
         else:
@@ -90,9 +100,7 @@ class Module(evaluate.Metric):
                 given = self._from_all_processes(given)
                 if self.process_id != 0:
                     return None
-            if not given["predictions"]:
-                if not distributed:
-                    raise InputError("Got 0 predictions: pass them to compute, or call add or add_batch first.")
+            if not given["predictions"]:  # as a rank may have; `run` refuses it if all do
                 given = {name: [] for name in self.family.inputs}
         result = self.family.run({name: given.get(name) for name in self.family.all_inputs} | options)
         self.signature = result.signature
@@ -123,6 +131,4 @@ class Module(evaluate.Metric):
 
 
 def _load_again(name: str, arguments: dict[str, Any]) -> Module:
-    from simdiv.hub.loading import load
-
     return load(name, **arguments)

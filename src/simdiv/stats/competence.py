@@ -55,10 +55,10 @@ def _fit(questions: Ints, annotators: Ints, answers: Ints, knows: Floats) -> tup
     for _ in range(_ITERATIONS):
         # An answer has the chance `guesses` if it is false, and `knows + guesses` if it is true.
         odds = (knows[:, None] + guesses) / guesses
-        support = np.exp(np.bincount(vote, np.log(odds).ravel()[habit], options * (questions.max() + 1)).clip(max=700))
-        evidence = support.reshape(options, -1).sum(axis=0)
-        likelihood = np.log(evidence).sum() + (given * np.log(guesses)).sum()
-        truth = (support.reshape(options, -1) / evidence).ravel()
+        support = np.bincount(vote, np.log(odds).ravel()[habit], options * (questions.max() + 1)).reshape(options, -1)
+        evidence = np.logaddexp(*support)
+        likelihood = evidence.sum() + (given * np.log(guesses)).sum()
+        truth = np.exp(support - evidence).ravel()
         known = np.bincount(habit, truth[vote], given.size).reshape(given.shape) * (1 - 1 / odds)
         guessed = given - known
         whole = digamma(given.sum(axis=1) + 2 * _SKILL_PRIOR)

@@ -56,7 +56,7 @@ class Family(Generic[FamilyOptions]):
         if all(row == () for row in rows["predictions"]):
             raise InputError("predictions holds no captions: every clip is empty.")
         with collected_warnings() as warnings, kept_across_imports():
-            result = self.measure(_one_row_per_id(rows) if "ids" in rows else rows, options)
+            result = self.measure(_one_row_per_id(rows, options) if "ids" in rows else rows, options)
         for message in warnings:  # each once, however many blocks or measures raised it
             warn(message)
         return result
@@ -84,12 +84,13 @@ def _merged(ranks: list[Rows]) -> Rows:
     return rows
 
 
-def _one_row_per_id(rows: Rows) -> Rows:
-    """Items in the order of their ids, without repeats. A repeat may hold another prediction, if that is sampled."""
+def _one_row_per_id(rows: Rows, options: Options) -> Rows:
+    """Items in the order of their ids, without repeats. Another rank may have sampled another prediction."""
+    fixed = [name for name in rows if name != "predictions" or not options.distributed]
     first_rows: dict[int | str, int] = {}
     for row, item in enumerate(as_ids("ids", rows["ids"])):
         first = first_rows.setdefault(item, row)
-        if first != row and any(rows[name][row] != rows[name][first] for name in rows if name != "predictions"):
+        if first != row and any(rows[name][row] != rows[name][first] for name in fixed):
             raise InputError(f"The id {item!r} stands for two different items. Ids must be unique across ranks.")
     order = [first_rows[item] for item in sorted(first_rows)]
     return {name: [column[row] for row in order] for name, column in rows.items() if name != "ids"}

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from simdiv.core.arrays import Floats, Ints
-from simdiv.core.errors import InputError, undefined
+from simdiv.core.errors import InputError, undefined, warn
 from simdiv.core.inputs import as_numbers
 from simdiv.core.options import ModelOptions
 from simdiv.text.words import UNSPACED_CHARACTER, folded
@@ -71,6 +71,8 @@ def _by_word_vectors(scorer: Any, first: list[str], second: list[str], groups: G
         scores[rows] = scorer(*sides, pair)
         counts += scorer.count_words(*sides, pair)
     rate = float(counts[0] / counts[1]) if counts[1] else undefined("oov_rate", "the sentences hold no words.")
+    if rate > 0.5:
+        warn(f"{rate:.0%} of the words have no vector. Are the sentences in the languages, and the order, expected?")
     return Scored(scores, scorer.settings(), {"oov_rate": rate})
 
 
