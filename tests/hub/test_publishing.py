@@ -51,7 +51,7 @@ class StandInHub(BaseHTTPRequestHandler):
             self.reply({})
 
     def do_GET(self):
-        name, _, file = self.path.removeprefix("/api").strip("/").partition("/resolve/main/")
+        name, _, file = re.sub(r"^/api|/revision/.*", "", self.path).strip("/").partition("/resolve/main/")
         stored = self.repositories.get(name)
         if stored and not file:
             self.reply({"id": name, "private": stored["private"]})

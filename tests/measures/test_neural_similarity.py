@@ -57,7 +57,7 @@ def test_sbert_agreement_is_the_mean_over_pairs(model):
 
 
 def test_a_folder_with_a_prompt_and_a_dense_head_that_is_saved_twice(tmp_path):
-    from sentence_transformers.sentence_transformer.modules import Dense
+    from sentence_transformers.models import Dense
 
     for seed, include_prompt in ((0, True), (1, False)):
         torch.manual_seed(seed)

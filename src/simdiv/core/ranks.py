@@ -68,7 +68,7 @@ def split_among_ranks(items: int, work: Callable[[slice], Floats]) -> Floats:
 def _meet(distributed: Any) -> None:
     """Wait for the other ranks, for a limited time: a collective call would wait for an absent one for ever."""
     seconds = float(os.environ.get("SIMDIV_RANK_TIMEOUT", "120"))
-    store = distributed.group.WORLD.get_group_store()
+    store = distributed.distributed_c10d._get_default_store()
     meeting = next(_meetings)
     keys = [f"simdiv/{meeting}/{rank}" for rank in range(distributed.get_world_size())]
     store.set(keys[distributed.get_rank()], "here")
