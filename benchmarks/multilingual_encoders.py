@@ -18,9 +18,8 @@ def main() -> None:
     translated = simdiv.read_pairs(
         simdiv.load_dataset("translated_sts", "all", data.path("translated-sts-standin"))["test"]
     )
-    print(
-        "| scorer | track 5 | stand-in, cross-lingual mean | over the default | p | time |\n|---|---:|---:|---:|---:|---:|"
-    )
+    print("| scorer | track 5 | stand-in, cross-lingual mean | over the default | p | time |")
+    print("|---|---:|---:|---:|---:|---:|")
     for scorer in SCORERS:
         evaluate = partial(simdiv.cross_lingual_sts, **translated.inputs(), scorer=scorer)
         result = evaluate(baseline=DEFAULT_MODEL, confidence=0.95)

@@ -99,6 +99,12 @@ def test_tags_that_are_no_words_do_not_stop_the_audit(audit, tmp_path):
     assert any("Bias is left out. The hint '?'" in warning for warning in report["warnings"])
 
 
+def test_a_file_after_the_hints_is_not_taken_for_one(cli, capsys):
+    with pytest.raises(SystemExit):
+        cli("audit", "--hints", "dog", SAMPLES / "captions.csv")
+    assert "Put files before" in capsys.readouterr().err
+
+
 def test_users_text_stays_text_in_the_report_and_on_a_terminal(cli, tmp_path):
     nasty = "<script>alert(1)</script> {{7*7}} \x1b[2J"
     path = tmp_path / "<b>.csv"

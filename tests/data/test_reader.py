@@ -92,6 +92,18 @@ def test_typed_sources(tmp_path):
         assert by_clip(read_captions(source)) == CLIPS
 
 
+def test_merged_cells_under_a_title_and_an_unknown_header(tmp_path):
+    rows = [["Pilot"], [], ["Take", "Heard"], ["one", "a"], [None, "b"], ["two", "c"]]
+    book = openpyxl.load_workbook(path := workbook(tmp_path / "pilot.xlsx", data=rows))
+    del book["Sheet"]
+    book["data"].merge_cells("A4:A5")
+    book["data"].merge_cells("A1:B1")
+    book.save(path)
+    with pytest.raises(InputError, match="Its columns are 'Take', 'Heard'"):
+        read_captions(path)
+    assert by_clip(read_captions(path, caption_column="Heard", clip_column="Take")) == {"one": ["a", "b"], "two": ["c"]}
+
+
 def test_one_column_keeps_its_commas_and_lines_keep_their_places(saved):
     for name, header in (("plain.txt", ""), ("one.csv", "caption\n")):
         table = read_captions(saved(name, f'{header}a dog, barking\n\nrain\fand wind\n"Hi" he says\n'))

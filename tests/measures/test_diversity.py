@@ -87,6 +87,7 @@ def test_undefined_values_are_nan_with_one_warning_each(text, undefined):
         result = lexical_diversity([text])
     assert {key for key, value in result.items() if math.isnan(value)} == undefined
     assert sorted(str(warning.message).split()[0] for warning in caught) == sorted(undefined)
+    assert {warning.filename for warning in caught} == {__file__}
 
 
 def test_no_words_at_all():

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 
@@ -49,6 +50,17 @@ def given(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]
     return {name: value for name in names if (value := getattr(arguments, name, None)) is not None}
 
 
-class _CommaSeparated(argparse.Action):
+class Words(argparse.Action):
+    """For a flag that takes several words, and so would also take an input file that follows them."""
+
     def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: Any = None) -> None:
-        setattr(namespace, self.dest, [name for value in values for name in value.lower().split(",") if name])
+        for value in values:
+            if "." in value and Path(value).is_file():
+                parser.error(f"{value} would be read as a value of {option_string}. Put files before that flag.")
+        setattr(namespace, self.dest, values)
+
+
+class _CommaSeparated(Words):
+    def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: Any = None) -> None:
+        names = [name for value in values for name in value.split(",") if name]
+        super().__call__(parser, namespace, names, option_string)

@@ -20,7 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     flags.add_measures_flag(parser, "of agreement: jaccard, bleu, sbert, bertscore, fluency, all or none")
     parser.add_argument("--by", action="append", metavar="COLUMN", help="break results down by this column")
     parser.add_argument("--merge", action="store_true", help="audit the inputs as one dataset, not side by side")
-    parser.add_argument("--hints", nargs="+", metavar="HINT", help="hints that every writer was shown")
+    parser.add_argument(
+        "--hints", nargs="+", action=flags.Words, metavar="HINT", help="hints that every writer was shown"
+    )
     parser.add_argument("--labels", metavar="FILE", help="AudioSet's list of segments, as hints for AudioCaps's files")
     parser.add_argument(
         "--vocabulary", metavar="FILE", help="instead of AudioSet: a class a line, as name, synonym, ..."

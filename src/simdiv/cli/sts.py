@@ -15,7 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--scorer", help="a model's name or folder, or bow (default: multilingual MiniLM)")
     parser.add_argument("--baseline", metavar="SCORER", help="a second scorer, for a paired test")
     parser.add_argument("--prompt", help="the name of one of the model's prompts, or text")
-    parser.add_argument("--pairs", nargs="+", metavar="PAIR", help="only these language pairs, such as de-en")
+    parser.add_argument(
+        "--pairs", nargs="+", action=flags.Words, metavar="PAIR", help="only these language pairs, such as de-en"
+    )
     flags.add_output_flags(parser, confidence=0.95)
     group = parser.add_argument_group("word vectors, instead of --scorer")
     named: dict[str, Any] = {"nargs": "+", "action": "extend"}

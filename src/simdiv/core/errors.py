@@ -1,11 +1,14 @@
 """The error and the warning that simdiv gives on purpose. Anything else is a bug."""
 
 import math
+import sys
+import traceback
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from difflib import get_close_matches
+from itertools import takewhile
 
 
 class InputError(ValueError):
@@ -22,8 +25,10 @@ _collector: ContextVar[Callable[[str], None] | None] = ContextVar("collector", d
 def warn(message: str) -> None:
     if collect := _collector.get():
         collect(message)
-    else:
-        warnings.warn(message, SimdivWarning, stacklevel=2)
+        return
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+    inside = takewhile(lambda frame: frame.f_globals.get("__name__", "").startswith("simdiv."), frames)
+    warnings.warn(message, SimdivWarning, stacklevel=len(list(inside)) + 1)  # points at the caller's own line
 
 
 @contextmanager

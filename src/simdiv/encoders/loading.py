@@ -1,5 +1,6 @@
 """Models load once per process, quietly, and without drawing on the caller's random numbers."""
 
+import textwrap
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -25,9 +26,9 @@ def load_once(name: str, settings: Hashable, load: Callable[[bool], Model]) -> M
         except InputError:
             raise
         except Exception as error:  # the Hub client, safetensors and transformers each have their own errors
-            cause = " ".join(str(error).split())[:300]
+            cause = textwrap.shorten(str(error), 200)
             raise InputError(
-                f"Cannot load the model {name!r}. Give a folder, or a Hub name while online. The cause: {cause}"
+                f"Cannot load the model {name!r}. Check its name or folder, and the network. The cause: {cause}"
             ) from error
 
     return _MODELS.get_or_make((name, settings, _folder_state(name)), guarded)

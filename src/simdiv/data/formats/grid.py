@@ -13,9 +13,11 @@ _BLOCK = 500
 
 
 def header_of(rows: Sequence[Row], layout: Layout) -> tuple[int, int]:
-    """The place of the row with the most known column names, and how many it has."""
+    """The place of the row with the most known column names, and how many it has. With none, below any title."""
     known = [sum(map(layout.recognises, cells[:MAX_COLUMNS])) for _, cells in rows[:HEADER_DEPTH]]
-    return (known.index(max(known)), max(known)) if known else (0, 0)
+    if any(known):
+        return known.index(max(known)), max(known)
+    return next((place for place, (_, cells) in enumerate(rows) if sum(map(bool, cells)) > 1), 0), 0
 
 
 def filled(rows: Iterable[Row]) -> Iterable[Row]:

@@ -1,30 +1,33 @@
 """Excel workbooks."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from simdiv.core.archives import checked_zip
 from simdiv.core.errors import InputError, some_of, unknown
 from simdiv.data.cells import text_of
 from simdiv.data.columns import MAX_COLUMNS, Columns, Layout
-from simdiv.data.formats.archives import checked_zip
 from simdiv.data.formats.grid import HEADER_DEPTH, Row, columns_of, filled, header_of
 
 MAX_UNPACKED_BYTES = 256 << 20
 _SHEET_ROWS = 1 << 20
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})([0-9]{1,7}):[A-Z]{1,3}([0-9]{1,7})"')
 
 
 def read_workbook(path: Path, layout: Layout) -> Columns:
     from openpyxl import load_workbook
 
-    with checked_zip(path, min(MAX_UNPACKED_BYTES, layout.file.most_bytes)), path.open("rb") as file:
+    with checked_zip(path, min(MAX_UNPACKED_BYTES, layout.file.most_bytes)) as archive, path.open("rb") as file:
         try:
             with warnings.catch_warnings(action="ignore"):  # about styles and extensions that it does not keep
                 book = load_workbook(file, read_only=True, data_only=True)
             sheet = _choose({sheet.title: sheet for sheet in book.worksheets}, path, layout)
-            return columns_of(str(path), _rows(sheet), layout, unit="row")
+            rows = _unmerged(_rows(sheet), archive.read(sheet._worksheet_path))
+            return columns_of(str(path), rows, layout, unit="row")
         except InputError:
             raise
         except Exception as error:  # openpyxl lets through whatever its XML parser and its own code raise
@@ -41,6 +44,26 @@ def _choose(sheets: dict[str, Any], path: Path, layout: Layout) -> Any:
     if len(fitting) > 1:
         raise InputError(f"{path}: the sheets {some_of(fitting)} could each be meant. Name one with sheet (--sheet).")
     return sheets[(fitting or list(sheets))[0]]
+
+
+def _unmerged(rows: Iterator[Row], sheet_xml: bytes) -> Iterator[Row]:
+    """A clip's name is often merged across its captions' rows. openpyxl does not tell when it streams a sheet."""
+    from openpyxl.utils import column_index_from_string
+
+    starting: dict[int, dict[int, int]] = {}  # by first row and column: the last row
+    for letters, top, bottom in _MERGED.findall(sheet_xml):
+        if (column := column_index_from_string(letters.decode()) - 1) < MAX_COLUMNS:
+            starting.setdefault(int(top), {})[column] = int(bottom)
+    carried: dict[int, tuple[str, int]] = {}
+    for number, cells in rows:
+        carried = {column: held for column, held in carried.items() if number <= held[1]}
+        for column, (text, _) in carried.items() if any(cells) else ():
+            cells += [""] * (column + 1 - len(cells))
+            cells[column] = text
+        carried |= {
+            column: (cells[column], end) for column, end in starting.get(number, {}).items() if column < len(cells)
+        }
+        yield number, cells
 
 
 def _rows(sheet: Any) -> Iterator[Row]:

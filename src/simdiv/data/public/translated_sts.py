@@ -3,10 +3,10 @@
 from itertools import product
 from pathlib import Path
 
+from simdiv.core.archives import checked_zip
 from simdiv.core.errors import InputError
 from simdiv.core.files import decode, read_text
 from simdiv.data.cells import number_in
-from simdiv.data.formats.archives import checked_zip
 from simdiv.data.public.source import Original, Recipe, Source, Tables
 from simdiv.data.sentence_pairs import aligned_lines
 

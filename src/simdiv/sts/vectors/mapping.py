@@ -1,12 +1,11 @@
 """A fitted mapping between two spaces: how good it is, and its file."""
 
-import zipfile
-import zlib
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
+from simdiv.core.archives import checked_zip
 from simdiv.core.arrays import Floats
 from simdiv.core.errors import InputError
 from simdiv.core.files import FilePath, existing_file, replacing
@@ -61,17 +60,19 @@ class Mapping:
     @classmethod
     def load(cls, path: FilePath) -> Self:
         file = existing_file(path, _MAX_BYTES)
-        try:
-            with zipfile.ZipFile(file) as archive:
-                if sum(member.file_size for member in archive.infolist()) > _MAX_BYTES:
-                    raise ValueError(f"it unpacks to more than {_MAX_BYTES >> 20:,} MB")
-            with np.load(file, allow_pickle=False) as arrays:
-                if (version := int(arrays["simdiv_mapping"])) != FORMAT_VERSION:
-                    raise ValueError(f"it has format {version}, and this simdiv reads {FORMAT_VERSION}; upgrade simdiv")
-                source, target = map(str, arrays["spaces"])
-                matrix = arrays["matrix"].astype(float)
-                if matrix.ndim != 2 or len(matrix) != matrix.shape[1] or not np.isfinite(matrix).all():
-                    raise ValueError("its matrix is not a square of finite numbers")
-                return cls(matrix, str(arrays["method"]), (source, target))
-        except (ValueError, TypeError, KeyError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
-            raise InputError(f"{path} cannot be read as a saved mapping: {error}") from error
+        with checked_zip(file, _MAX_BYTES):
+            try:
+                with np.load(file, allow_pickle=False) as arrays:
+                    return cls._of(arrays)
+            except (ValueError, TypeError, KeyError, MemoryError) as error:
+                raise InputError(f"{path} cannot be read as a saved mapping: {error}") from error
+
+    @classmethod
+    def _of(cls, arrays: Any) -> Self:
+        if (version := int(arrays["simdiv_mapping"])) != FORMAT_VERSION:
+            raise ValueError(f"it has format {version}, and this simdiv reads {FORMAT_VERSION}; upgrade simdiv")
+        source, target = map(str, arrays["spaces"])
+        matrix = arrays["matrix"].astype(float)
+        if matrix.ndim != 2 or len(matrix) != matrix.shape[1] or not np.isfinite(matrix).all():
+            raise ValueError("its matrix is not a square of finite numbers")
+        return cls(matrix, str(arrays["method"]), (source, target))
