@@ -36,7 +36,7 @@ Row = dict[str, Any]
 def build(name: str, opened: Any) -> None:
     gr.Markdown(_INTRODUCTIONS[name])
     with gr.Row():
-        query = gr.Textbox(label="Search", placeholder="Words, then Enter", scale=3)
+        query = gr.Textbox(label="Search", placeholder="Words, then Enter", scale=3, min_width=260)
         if name in _FILTERS:
             choice = gr.Dropdown(_FILTERS[name][1], value="all", label=_FILTERS[name][0].title())
         else:

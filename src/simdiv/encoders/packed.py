@@ -23,6 +23,7 @@ _DISTILBERT = (
     "attention.q_lin attention.k_lin attention.v_lin attention.out_lin sa_layer_norm "
     "ffn.lin1 ffn.lin2 output_layer_norm",
 )
+_ROW_MULTIPLE = 32
 _LAYOUTS = {
     **dict.fromkeys(("BertModel", "RobertaModel", "XLMRobertaModel", "CamembertModel"), _BERT),
     "DistilBertModel": _DISTILBERT,
@@ -90,7 +91,7 @@ class _Layer:
             query, key, value = part.view(*group.shape, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
             context = functional.scaled_dot_product_attention(query, key, value)
             contexts.append(context.transpose(1, 2).reshape(group.numel(), -1))
-        return contexts[0] if len(contexts) == 1 else torch.cat(contexts)
+        return _end_to_end(contexts)
 
 
 @dataclass
@@ -99,12 +100,19 @@ class _PackedBert:
     layers: list[_Layer]
 
     def __call__(self, groups: Sequence[Tensor]) -> list[Tensor]:
-        tokens = torch.cat([self.embeddings(input_ids=group).flatten(0, 1) for group in groups])
+        tokens = _end_to_end([self.embeddings(input_ids=group).flatten(0, 1) for group in groups])
         for layer in self.layers:
             tokens = layer(tokens, groups)
         return _by_group(tokens, groups)
 
 
+def _end_to_end(parts: list[Tensor]) -> Tensor:
+    """With a few idle rows at the end: oneDNN compiles and keeps a kernel for every new size, which adds up."""
+    idle = -sum(map(len, parts)) % _ROW_MULTIPLE
+    return torch.cat([*parts, parts[0].new_zeros(idle, parts[0].shape[1])])
+
+
 def _by_group(tokens: Tensor, groups: Sequence[Tensor]) -> list[Tensor]:
-    parts = tokens.split([group.numel() for group in groups])
+    sizes = [group.numel() for group in groups]
+    parts = tokens[: sum(sizes)].split(sizes)
     return [part.view(*group.shape, -1) for group, part in zip(groups, parts, strict=True)]

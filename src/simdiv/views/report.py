@@ -17,7 +17,8 @@ def write_report(audits: Sequence[Audit], path: FilePath) -> None:
         return [Markup("<h3>{}</h3>").format(audit.table.name)] if len(audits) > 1 else []
 
     signatures = dict.fromkeys(result.signature for audit in audits for result in audit.results.values())
-    measures = list(map(html.table, summary_tables(audits)))
+    size, diversity, *others = map(html.table, summary_tables(audits))
+    measures = [size, *others, diversity]  # the longest last, so that two columns come out even
     sections = {
         "Findings": [part for audit in audits for part in (*named(audit), *_findings(audit))],
         "Measures": measures if len(audits) > 1 else [html.part("box", measures, "columns")],

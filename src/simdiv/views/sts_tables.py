@@ -47,7 +47,11 @@ def grid_tables(grid: Grid, quality: Mapping[str, Mapping[str, float]]) -> list[
         tables.append(Table("Monolingual Pearson, OM with IDF (Table 2)", [*own, "Mean"], [row], text_columns=0))
     key = "pearson_crosslingual" if languages else "pearson"
     rows = [["Monolingual", *(number(cell["pearson_monolingual"]) for cell in first.values())]] if own else []
-    rows += [[name.upper(), *(number(cell[key]) for cell in row.values())] for name, row in grid.items() if key in best]
+    rows += [
+        ["One language" if name == "none" else name.upper(), *(number(cell[key]) for cell in row.values())]
+        for name, row in grid.items()
+        if key in best
+    ]
     tables.append(Table("Mean Pearson by mapping and combination (Table 3)", ["", *header], rows))
     if languages and key in best:
         both_ways = {
