@@ -1,12 +1,15 @@
 import json
 import re
+from itertools import chain
 
 import numpy as np
 import pytest
+from pycocoevalcap.cider.cider import Cider
 from support import same
 
 import simdiv
 from simdiv.data.sources import SAMPLES
+from simdiv.text.ptb import chunk_tokens
 
 
 def test_score_equals_the_module(cli):
@@ -29,8 +32,12 @@ def test_three_real_systems(cli, shared):
         shared / "data/clotho/clotho_captions_evaluation.csv",
     )
     results = json.loads(cli("score", *systems, "--references", references, "--measures", "cider_d", "--json")[1])
-    # The DCASE 2023 baseline's published CIDEr-D.
-    assert results["dcase2023_baseline"]["cider_d"] == pytest.approx(0.420, abs=0.001)
+    predictions, truths = simdiv.read_system(systems[1], references)
+    tokens = [
+        {i: [" ".join(chain(*map(chunk_tokens, text.split()))) for text in row] for i, row in enumerate(side)}
+        for side in (truths, zip(predictions))
+    ]
+    assert results["dcase2023_baseline"]["cider_d"] == pytest.approx(Cider().compute_score(*tokens)[0])
     assert results["passt"]["cider_d_high"] < results["conette_clotho"]["cider_d_low"]
     assert results["passt"]["cider_d_p"] < 0.01
 

@@ -43,6 +43,8 @@ def _own_files(name: str, owner: str | None) -> dict[str, str]:
     requirements = [line for line in metadata.requires("simdiv") or () if "extra ==" not in line]
     source = (METRICS if name in MODULES else DATASETS_SCRIPTS) / name
     card = (source / "README.md").read_text("utf-8")
+    if owner:
+        card = card.replace('evaluate.load("metrics/', f'evaluate.load("{owner}/')
     files = {
         "pyproject.toml": _project(requirements),  # first, since it marks the folder as ours
         "requirements.txt": "\n".join(requirements) + "\n",
