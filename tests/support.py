@@ -123,6 +123,12 @@ def serving(handler):
 @contextmanager
 def gradio_server(*command, env=None, cwd=None):
     """The address of a demo that the command serves."""
+    from simdiv.demos.app import require_recent_gradio
+
+    try:
+        require_recent_gradio()
+    except ValueError as error:
+        pytest.skip(str(error))
     port = free_port()
     address = f"http://127.0.0.1:{port}"
     environment = os.environ | {"GRADIO_SERVER_PORT": str(port)} | (env or {})

@@ -57,6 +57,12 @@ def test_caps(answer, inputs, message):
         answer(*inputs)
 
 
+def test_an_old_gradio_is_refused(cli, monkeypatch):
+    monkeypatch.setattr(gr, "__version__", "6.9.1")
+    status, _, error = cli("demo")
+    assert (status, "Gradio 6.34 or later" in error) == (2, True)
+
+
 @pytest.mark.parametrize("app", sorted(ROOT.glob("[md]*/*/app.py")), ids=lambda app: app.parent.name)
 def test_each_folder_has_a_demo(app):
     demo = runpy.run_path(str(app))["demo"]

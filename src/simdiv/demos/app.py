@@ -5,6 +5,7 @@ from typing import Any
 
 import gradio as gr
 
+from simdiv.core.errors import InputError
 from simdiv.data.public.loading import DATASETS
 from simdiv.demos import datasets
 from simdiv.demos.visitors import MAX_UPLOAD_BYTES
@@ -41,6 +42,7 @@ def all_tabs() -> gr.Blocks:
 
 def launch(demo: gr.Blocks, **options: Any) -> Any:
     """Gradio serves on loopback unless the host, as a Space does, sets GRADIO_SERVER_NAME."""
+    require_recent_gradio()
     return demo.queue(max_size=50).launch(
         theme=gr.themes.Default(primary_hue="blue", font=["system-ui", "sans-serif"], font_mono=["monospace"]).set(
             block_info_text_color="*neutral_500"
@@ -53,6 +55,12 @@ def launch(demo: gr.Blocks, **options: Any) -> Any:
         share=False,
         **options,
     )
+
+
+def require_recent_gradio() -> None:
+    """Pages freeze on earlier releases. It is no requirement of the package, since it would rule out transformers 4."""
+    if tuple(map(int, gr.__version__.split(".")[:2])) < (6, 34):
+        raise InputError(f"The demos need Gradio 6.34 or later, not {gr.__version__}: pip install --upgrade gradio")
 
 
 def _blocks(title: str) -> gr.Blocks:
