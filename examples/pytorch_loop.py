@@ -61,4 +61,5 @@ for _epoch in range(3):
 if rank == 0:
     print("CIDEr-D by epoch:", history)
 if ranks > 1:
+    torch.distributed.barrier()  # a process that exits right after a gather can abort in gloo's threads
     torch.distributed.destroy_process_group()

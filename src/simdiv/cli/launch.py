@@ -27,6 +27,7 @@ def ranks_together() -> Iterator[None]:
     try:
         with together():
             yield
+        torch.distributed.barrier()  # a process that exits right after a gather can abort in gloo's threads
     finally:
         torch.distributed.destroy_process_group()
 
