@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from simdiv.core.errors import InputError
+from simdiv.core.inputs import as_tuples
 from simdiv.similarity.family import FAMILY, measure_scores
-from simdiv.similarity.references import as_clips
 from simdiv.stats.bootstrap import paired_p_value, resample
 from simdiv.stats.measurement import Result
 
@@ -21,7 +21,7 @@ def compare_systems(systems: Mapping[str, Any], references: Any, **options: Any)
     results, first = {}, None
     for name, predictions in systems.items():
         rows = FAMILY.rows({"predictions": predictions, "references": references})
-        measurement = measure_scores(rows["predictions"], as_clips(rows["references"]), settings)
+        measurement = measure_scores(rows["predictions"], as_tuples(rows["references"]), settings)
         results[name] = result = measurement.result(settings)
         if len(systems) > 1:
             samples = resample(list(measurement.statistics.values()), settings.resamples, settings.seed)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from simdiv.bias.measure import measure_bias
-from simdiv.core.inputs import as_text_rows
+from simdiv.core.inputs import as_text_rows, as_tuples
 from simdiv.core.options import Options
 from simdiv.stats.family import Family, Rows
 from simdiv.stats.measurement import Result
@@ -45,7 +45,7 @@ def _check(predictions: Any, hints: Any) -> Rows:
     rows = as_text_rows("hints", hints)
     if all(isinstance(row, str) for row in rows):
         return {"predictions": captions, "hints": [tuple(rows)] * len(captions)}
-    return {"predictions": captions, "hints": [(row,) if isinstance(row, str) else row for row in rows]}
+    return {"predictions": captions, "hints": list(as_tuples(rows))}
 
 
 def _measure(rows: Rows, options: BiasOptions) -> Result:

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, Self
 
 from simdiv.core.errors import InputError
-from simdiv.core.inputs import as_text_rows, as_texts
+from simdiv.core.inputs import as_text_rows, as_texts, as_tuples
 from simdiv.text.audioset import ontology, packaged_table
 from simdiv.text.lemmas import lemmas
 from simdiv.text.words import words
@@ -89,8 +89,7 @@ def make_vocabulary(given: Any, language: str) -> Vocabulary:
         return _audioset()
     names = as_texts("vocabulary", sorted(given) if isinstance(given, Mapping | set | frozenset) else given)
     rows = as_text_rows("vocabulary", [given[name] if isinstance(given, Mapping) else () for name in names])
-    synonyms = [(row,) if isinstance(row, str) else row for row in rows]
-    return Vocabulary(map(_users_class, names, synonyms, [language] * len(names)), language)
+    return Vocabulary(map(_users_class, names, as_tuples(rows), [language] * len(names)), language)
 
 
 def _users_class(name: str, synonyms: Sequence[str], language: str) -> SoundClass:

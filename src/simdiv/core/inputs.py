@@ -48,6 +48,11 @@ def as_text_rows(name: str, values: Any) -> list[Any]:
     return [_as_text_row(f"{name}[{index}]", row) for index, row in enumerate(rows)]
 
 
+def as_tuples(rows: Iterable[Any]) -> tuple[tuple[str, ...], ...]:
+    """Checked rows, with each lone string as a row of one."""
+    return tuple((row,) if isinstance(row, str) else row for row in rows)
+
+
 def as_numbers(name: str, values: Any) -> list[float]:
     """A list of floats, in which a missing value is NaN. A column of shape (n, 1), as models give, counts as flat."""
     numbers = as_list(name, values)

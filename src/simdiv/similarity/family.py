@@ -9,11 +9,11 @@ import numpy as np
 
 from simdiv.core.arrays import Floats, segment_means, sizes
 from simdiv.core.errors import InputError, undefined, unknown
-from simdiv.core.inputs import as_text_rows, as_texts
+from simdiv.core.inputs import as_text_rows, as_texts, as_tuples
 from simdiv.similarity.batches import Agreement, Batch, Scoring
 from simdiv.similarity.measures import MEASURES
 from simdiv.similarity.options import SimilarityOptions
-from simdiv.similarity.references import Clips, as_clips
+from simdiv.similarity.references import Clips
 from simdiv.stats.family import Family, Rows
 from simdiv.stats.measurement import Measurement, Result
 from simdiv.stats.statistic import Statistic
@@ -135,7 +135,7 @@ def _check(predictions: Any, references: Any) -> Rows:
 
 def _measure(rows: Rows, options: SimilarityOptions) -> Result:
     if "references" in rows:
-        return measure_scores(rows["predictions"], as_clips(rows["references"]), options).result(options)
+        return measure_scores(rows["predictions"], as_tuples(rows["references"]), options).result(options)
     captions = Captions.of(rows["predictions"])
     if not captions.grouped:
         raise InputError(

@@ -1,6 +1,6 @@
 """References are prepared once: a later call with the same ones finds their tokens and n-grams ready."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -58,10 +58,6 @@ _prepared: BoundedCache[References] = BoundedCache(
     _CACHE_CHARACTERS,
     lambda references: max(sum(map(len, references.captions.texts)), _CACHE_CHARACTERS // _CACHE_ENTRIES),
 )
-
-
-def as_clips(rows: Sequence[str | tuple[str, ...]]) -> Clips:
-    return tuple((row,) if isinstance(row, str) else row for row in rows)
 
 
 def prepared(clips: Clips) -> References:

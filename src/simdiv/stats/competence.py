@@ -6,7 +6,7 @@ import numpy as np
 
 from simdiv.core.arrays import Floats, Ints, number_distinct
 from simdiv.core.errors import InputError
-from simdiv.core.inputs import as_list, as_text_rows, require_same_length
+from simdiv.core.inputs import as_list, as_text_rows, as_tuples, require_same_length
 
 MAX_ANSWERS = 20_000_000
 _ITERATIONS = 50
@@ -21,7 +21,7 @@ def annotator_competence(clips: Any, annotators: Any, tags: Any) -> dict[Any, fl
     shares no clip with another gets NaN.
     """
     rows = {"clips": as_list("clips", clips), "annotators": as_list("annotators", annotators)}
-    ticked = [(row,) if isinstance(row, str) else row for row in as_text_rows("tags", tags)]
+    ticked = list(as_tuples(as_text_rows("tags", tags)))
     require_same_length(rows | {"tags": ticked})
     clip, (names, annotator) = number_distinct(rows["clips"])[1], number_distinct(rows["annotators"])
     known, tag = number_distinct(name for row in ticked for name in row)

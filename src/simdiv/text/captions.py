@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from simdiv.core.arrays import Ints, lengths_of, offsets_of, owners
+from simdiv.core.inputs import as_tuples
 from simdiv.text.corpus import Corpus
 from simdiv.text.lemmas import lemmas
 from simdiv.text.stopwords import stopwords
@@ -30,7 +31,7 @@ class Captions:
         kinds = set(map(type, rows))
         if kinds <= {str}:
             return cls(list(rows), np.arange(len(rows) + 1), grouped=False)  # type: ignore[arg-type]
-        clips = [(row,) if isinstance(row, str) else row for row in rows] if str in kinds else rows
+        clips = as_tuples(rows) if str in kinds else rows
         return cls(list(chain.from_iterable(clips)), offsets_of(lengths_of(clips)))
 
     @property

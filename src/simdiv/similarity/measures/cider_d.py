@@ -9,10 +9,10 @@ import numpy as np
 from simdiv.core.arrays import Floats, Ints, ratio, sizes
 from simdiv.core.cache import BoundedCache
 from simdiv.core.errors import InputError, undefined
-from simdiv.core.inputs import as_text_rows
+from simdiv.core.inputs import as_text_rows, as_tuples
 from simdiv.similarity.batches import Scoring
 from simdiv.similarity.clip_index import Overlap
-from simdiv.similarity.references import Clips, References, as_clips
+from simdiv.similarity.references import Clips, References
 from simdiv.stats.measurement import fingerprint
 from simdiv.stats.statistic import Statistic
 from simdiv.text.ngrams import MAX_ORDER, NgramCounts
@@ -27,7 +27,7 @@ class CiderCorpus:
     """
 
     def __init__(self, clips: Any) -> None:
-        self._clips = as_clips(as_text_rows("cider_corpus", clips))
+        self._clips = as_tuples(as_text_rows("cider_corpus", clips))
         self.references = References(self._clips, "cider_corpus")
         if not self._clips or not self.references.once(_has_idf):
             raise InputError("cider_corpus needs at least two different clips, or every IDF is 0.")
