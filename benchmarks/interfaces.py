@@ -10,8 +10,8 @@ import simdiv
 from benchmarks import data
 from benchmarks.scale import whole_process
 from benchmarks.timing import best_time, duration, forget_all_text
-from simdiv.data.audioset_labels import labels_of
 from simdiv.demos import caption_similarity, lexical_diversity, vocab_bias
+from simdiv.readers.audioset_labels import labels_of
 from simdiv.views.report import write_report
 
 

@@ -10,7 +10,7 @@ from benchmarks import data
 from benchmarks.timing import best_time, duration, forget_all_text
 from simdiv.core.tables import estimate
 from simdiv.demos.cross_lingual_sts import SCORERS
-from simdiv.sts.scorers import DEFAULT_MODEL
+from simdiv.measures.sts.scorers import DEFAULT_MODEL
 
 
 def main() -> None:

@@ -15,9 +15,9 @@ from tokenizers.pre_tokenizers import ByteLevel
 import simdiv
 from benchmarks import data
 from benchmarks.timing import Job, best_time, forget_all_text
-from simdiv.similarity.options import DEFAULT_SBERT
-from simdiv.sts.scorers import DEFAULT_MODEL
-from simdiv.sts.vectors.vec_files import read_vec
+from simdiv.measures.options import DEFAULT_SBERT
+from simdiv.measures.sts.scorers import DEFAULT_MODEL
+from simdiv.measures.sts.vectors.vec_files import read_vec
 
 _BATCH_SIZES = (32, 64, 128)
 

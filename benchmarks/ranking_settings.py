@@ -10,10 +10,10 @@ import time
 from itertools import product
 
 from benchmarks import data
-from simdiv.sts.vectors.dictionary import read_dictionary, translations
-from simdiv.sts.vectors.mapping import Mapping
-from simdiv.sts.vectors.space import Space
-from simdiv.sts.vectors.transformations import Ranking
+from simdiv.measures.sts.vectors.dictionary import read_dictionary, translations
+from simdiv.measures.sts.vectors.mapping import Mapping
+from simdiv.measures.sts.vectors.space import Space
+from simdiv.measures.sts.vectors.transformations import Ranking
 
 
 def main() -> None:

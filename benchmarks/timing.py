@@ -16,7 +16,7 @@ SPEED_PAGE = Path(__file__).parent.parent / "docs" / "speed.md"
 def forget_all_text() -> None:
     """Empty every cache that simdiv keeps of text. Models stay loaded."""
     from simdiv.encoders.base import EMBEDDINGS
-    from simdiv.similarity import references
+    from simdiv.measures import references
     from simdiv.text import ptb
 
     EMBEDDINGS.clear()

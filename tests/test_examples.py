@@ -8,7 +8,7 @@ import shutil
 import pytest
 from support import ROOT, python, two_ranks
 
-from simdiv.data.sources import SAMPLES
+from simdiv.datasets.sources import SAMPLES
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("[md]*/*/README.md")), *sorted(ROOT.glob("docs/*.md"))]
 # A block of Python, and the output that a block of text right after it promises.

@@ -2,12 +2,12 @@
 
 import datasets
 import evaluate
-import simdiv.hub.adapter as adapter  # From: <folder or git+URL of the simdiv repository>
-import simdiv.similarity.family  # From: <folder or git+URL of the simdiv repository>
+import simdiv.integrations.evaluate_module as adapter  # From: <folder or git+URL of the simdiv repository>
+import simdiv.scoring.caption_similarity  # From: <folder or git+URL of the simdiv repository>
 
 
 class CaptionSimilarity(adapter.Module):
-    family = simdiv.similarity.family.FAMILY
+    family = simdiv.scoring.caption_similarity.FAMILY
 
     def _info(self) -> evaluate.MetricInfo:
         return evaluate.MetricInfo(

@@ -2,12 +2,12 @@
 
 import datasets
 import evaluate
-import simdiv.hub.adapter as adapter  # From: <folder or git+URL of the simdiv repository>
-import simdiv.sts.family  # From: <folder or git+URL of the simdiv repository>
+import simdiv.integrations.evaluate_module as adapter  # From: <folder or git+URL of the simdiv repository>
+import simdiv.scoring.cross_lingual_sts  # From: <folder or git+URL of the simdiv repository>
 
 
 class CrossLingualSts(adapter.Module):
-    family = simdiv.sts.family.FAMILY
+    family = simdiv.scoring.cross_lingual_sts.FAMILY
 
     def _info(self) -> evaluate.MetricInfo:
         return evaluate.MetricInfo(

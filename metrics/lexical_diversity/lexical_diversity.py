@@ -2,12 +2,12 @@
 
 import datasets
 import evaluate
-import simdiv.hub.adapter as adapter  # From: <folder or git+URL of the simdiv repository>
-import simdiv.diversity.family  # From: <folder or git+URL of the simdiv repository>
+import simdiv.integrations.evaluate_module as adapter  # From: <folder or git+URL of the simdiv repository>
+import simdiv.scoring.lexical_diversity  # From: <folder or git+URL of the simdiv repository>
 
 
 class LexicalDiversity(adapter.Module):
-    family = simdiv.diversity.family.FAMILY
+    family = simdiv.scoring.lexical_diversity.FAMILY
 
     def _info(self) -> evaluate.MetricInfo:
         return evaluate.MetricInfo(

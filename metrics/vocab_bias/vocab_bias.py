@@ -2,12 +2,12 @@
 
 import datasets
 import evaluate
-import simdiv.hub.adapter as adapter  # From: <folder or git+URL of the simdiv repository>
-import simdiv.bias.family  # From: <folder or git+URL of the simdiv repository>
+import simdiv.integrations.evaluate_module as adapter  # From: <folder or git+URL of the simdiv repository>
+import simdiv.scoring.vocab_bias  # From: <folder or git+URL of the simdiv repository>
 
 
 class VocabBias(adapter.Module):
-    family = simdiv.bias.family.FAMILY
+    family = simdiv.scoring.vocab_bias.FAMILY
 
     def _info(self) -> evaluate.MetricInfo:
         return evaluate.MetricInfo(

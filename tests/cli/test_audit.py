@@ -6,7 +6,7 @@ import pytest
 from support import CLIPS, same
 
 import simdiv
-from simdiv.data.sources import SAMPLES
+from simdiv.datasets.sources import SAMPLES
 
 LEXICAL = ["--measures", "jaccard,bleu,fluency"]
 

@@ -8,7 +8,7 @@ from pycocoevalcap.cider.cider import Cider
 from support import same
 
 import simdiv
-from simdiv.data.sources import SAMPLES
+from simdiv.datasets.sources import SAMPLES
 from simdiv.text.ptb import chunk_tokens
 
 

@@ -14,7 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 from support import CLIPS, gradio_server, python, same
 
 import simdiv
-from simdiv.data.sources import SAMPLES, sample_captions
+from simdiv.datasets.sources import SAMPLES, sample_captions
 
 CHROMIUM = os.environ.get("SIMDIV_CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH, or SIMDIV_CHROMIUM")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support import same, sentences
 
 from simdiv import InputError, SimdivWarning, vocab_bias
-from simdiv.data.public.macs import HINTS
+from simdiv.datasets.macs import HINTS
 
 
 def sounds(caption, hints, **options):

@@ -7,7 +7,7 @@ from support import sentences
 
 from benchmarks.human_agreement import accuracies
 from simdiv import caption_similarity
-from simdiv.similarity.fluency.rules import RULES, fluency_errors
+from simdiv.text.fluency.rules import RULES, fluency_errors
 
 
 # Model-written and model-labelled.

@@ -15,7 +15,7 @@ from support import CLIPS, clip_lists, same, sentences
 
 import simdiv
 from simdiv import InputError, SimdivWarning, caption_similarity
-from simdiv.similarity import batches, references
+from simdiv.measures import batches, references
 
 COCO = ["bleu", "rouge_l", "cider_d"]
 COCO_KEYS = ["bleu_1", "bleu_2", "bleu_3", "bleu_4", "rouge_l", "cider_d"]

@@ -16,7 +16,7 @@ from simdiv import InputError, SimdivWarning, caption_similarity
 from simdiv.core.progress import reporting_to
 from simdiv.encoders.base import EMBEDDINGS
 from simdiv.encoders.sentences import SentenceEncoder
-from simdiv.similarity.options import DEFAULT_SBERT
+from simdiv.measures.options import DEFAULT_SBERT
 
 SMALL = {"bertscore_model": "distilbert-base-uncased"}
 NEURAL = {"measures": ["sbert", "bertscore"], **SMALL}

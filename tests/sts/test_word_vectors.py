@@ -13,8 +13,8 @@ from support import ROOT, write_zip
 
 import simdiv
 from simdiv import InputError, WordVectorScorer
-from simdiv.sts.vectors import combinations, transformations, vec_files
-from simdiv.sts.vectors.mapping import Mapping
+from simdiv.measures.sts.vectors import combinations, transformations, vec_files
+from simdiv.measures.sts.vectors.mapping import Mapping
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(400, 20))

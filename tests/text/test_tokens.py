@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import sentences
 
-from simdiv.text.corpus import Corpus
 from simdiv.text.lemmas import lemmas
 from simdiv.text.ngrams import NgramCounts, count_distinct
 from simdiv.text.ptb import chunk_tokens
+from simdiv.text.tokens import Tokens
 from simdiv.text.words import has_words, word_spans, words
 
 
@@ -75,7 +75,7 @@ def test_tokenisers_take_any_text(text):
 
 @given(st.lists(st.text("ab, -") | sentences, max_size=8))
 def test_ngram_counts_equal_plain_counting(texts):
-    counts = NgramCounts.of(Corpus.of(texts, words))
+    counts = NgramCounts.of(Tokens.of(texts, words))
     tokens = list(map(words, texts))
     for n in range(1, 5):
         plain = [Counter(zip(*(row[i:] for i in range(n)), strict=False)) for row in tokens]
@@ -87,12 +87,12 @@ def test_ngram_counts_equal_plain_counting(texts):
 
 def test_distinct_ngrams_of_a_vocabulary_too_large_to_pack():
     text = " ".join(f"w{number}" for number in range(70_000))
-    assert count_distinct(Corpus.of([text, "w0 w1 w2", "w1 w0"], words)) == [70_000, 70_000, 69_998, 69_997]
+    assert count_distinct(Tokens.of([text, "w0 w1 w2", "w1 w0"], words)) == [70_000, 70_000, 69_998, 69_997]
 
 
 @given(st.lists(st.text() | st.text("a, \t\u00a0\ud800"), max_size=5))
 def test_the_corpus_spells_out_each_text(texts):
-    corpus = Corpus.of(texts, words)
+    corpus = Tokens.of(texts, words)
     assert [corpus.vocabulary[word] for word in corpus.ids] == [word for text in texts for word in words(text)]
     assert corpus.lengths.tolist() == [len(words(text)) for text in texts]
     assert corpus.chunk_counts.tolist() == [len(text.split()) for text in texts]

@@ -38,8 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from simdiv.analysis.audit import AuditOptions, audit_table
     from simdiv.core.errors import InputError
+    from simdiv.jobs.audit import AuditOptions, audit_table
 
     if arguments.html and not arguments.html.lower().endswith((".html", ".htm")):
         raise InputError(f"--html would overwrite {arguments.html}; the report's name must end in .html.")
@@ -65,10 +65,10 @@ def run(arguments: argparse.Namespace) -> None:
 def _read(arguments: argparse.Namespace) -> tuple[list[Any], dict[str, Any]]:
     from dataclasses import replace
 
-    from simdiv.data import sources
-    from simdiv.data.caption_table import CaptionTable
-    from simdiv.data.reader import read_vocabulary
-    from simdiv.data.roles import ReadOptions
+    from simdiv.datasets import sources
+    from simdiv.readers.caption_table import CaptionTable
+    from simdiv.readers.reader import read_vocabulary
+    from simdiv.readers.roles import ReadOptions
 
     reading = ReadOptions(**flags.given(arguments, ReadOptions.__dataclass_fields__))
     tables = [sources.open_captions(name, reading, arguments.data_dir, want_hints=True) for name in arguments.inputs]

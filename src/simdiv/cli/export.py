@@ -12,8 +12,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from simdiv.hub.publishing import push_space
-    from simdiv.hub.spaces import export_spaces
+    from simdiv.publishing.spaces import export_spaces
+    from simdiv.publishing.uploads import push_space
 
     for folder, files in export_spaces(arguments.folder, arguments.push or arguments.owner).items():
         print(push_space(folder, files, arguments.push) if arguments.push else folder)

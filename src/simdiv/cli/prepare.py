@@ -20,7 +20,7 @@ def main(name: str, script: str) -> int:
     arguments = parser.parse_args()
 
     def run() -> None:
-        from simdiv.data.public.loading import prepare
+        from simdiv.datasets.loading import prepare
 
         prepare(name, arguments.output, arguments.data_dir, **given(arguments, ("audio_dir", "hints")))
         print(f"Load it with datasets.load_dataset({str(arguments.output)!r})")

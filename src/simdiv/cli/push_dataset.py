@@ -11,6 +11,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from simdiv.hub.publishing import push_dataset
+    from simdiv.publishing.uploads import push_dataset
 
     print(push_dataset(arguments.folder, arguments.repository, public=arguments.public))

@@ -21,8 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from simdiv.analysis.compare import compare_systems
-    from simdiv.similarity.options import SimilarityOptions
+    from simdiv.jobs.compare import compare_systems
+    from simdiv.measures.options import SimilarityOptions
     from simdiv.views.result_tables import result_table
 
     with ranks_together():
@@ -40,10 +40,10 @@ def run(arguments: argparse.Namespace) -> None:
 def _read(arguments: argparse.Namespace) -> dict[str, Any]:
     from dataclasses import replace
 
-    from simdiv.data.predictions import REFERENCE_NAMES, read_predictions
-    from simdiv.data.reader import short_name
-    from simdiv.data.roles import ReadOptions
-    from simdiv.data.sources import open_captions
+    from simdiv.datasets.sources import open_captions
+    from simdiv.readers.predictions import REFERENCE_NAMES, read_predictions
+    from simdiv.readers.reader import short_name
+    from simdiv.readers.roles import ReadOptions
 
     reading = ReadOptions(**flags.given(arguments, ReadOptions.__dataclass_fields__))
     references = open_captions(arguments.references, reading, arguments.data_dir, REFERENCE_NAMES)

@@ -35,9 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from simdiv.data import sources
-    from simdiv.data.sentence_pairs import PairOptions
-    from simdiv.sts.family import StsOptions, cross_lingual_sts
+    from simdiv.datasets import sources
+    from simdiv.readers.sentence_pairs import PairOptions
+    from simdiv.scoring.cross_lingual_sts import StsOptions, cross_lingual_sts
     from simdiv.views.sts_tables import sts_tables
 
     reading = PairOptions(**flags.given(arguments, PairOptions.__dataclass_fields__))
@@ -69,10 +69,10 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _run_word_vectors(arguments: argparse.Namespace, table: Any, options: dict[str, Any]) -> None:
-    from simdiv.analysis.sts_grid import sts_grid, within_languages
     from simdiv.core.files import lines_of, read_text
-    from simdiv.sts.family import cross_lingual_sts
-    from simdiv.sts.vectors.scorer import WordVectorScorer
+    from simdiv.jobs.sts_grid import sts_grid, within_languages
+    from simdiv.measures.sts.vectors.scorer import WordVectorScorer
+    from simdiv.scoring.cross_lingual_sts import cross_lingual_sts
     from simdiv.views.sts_tables import grid_tables, quality_tables, sts_tables
 
     if "scorer" in options:
@@ -116,7 +116,7 @@ def _print(arguments: argparse.Namespace, result: Any, tables: list[Any], extras
 
 def _by_name(entries: list[str] | None) -> dict[str, str]:
     """From `de=path`, or from a path such as `wiki.de.vec` or `de-en.txt` that shows its languages."""
-    from simdiv.sts.vectors.languages import language_of_file
+    from simdiv.measures.sts.vectors.languages import language_of_file
 
     named = {}
     for entry in entries or ():

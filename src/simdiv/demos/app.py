@@ -6,10 +6,10 @@ from typing import Any
 import gradio as gr
 
 from simdiv.core.errors import InputError
-from simdiv.data.public.loading import DATASETS
+from simdiv.datasets.loading import DATASETS
 from simdiv.demos import datasets
 from simdiv.demos.visitors import MAX_UPLOAD_BYTES
-from simdiv.hub.loading import MODULES
+from simdiv.integrations.loading import MODULES
 from simdiv.views.html import templates
 
 _PAGE_STYLE = """

@@ -11,12 +11,12 @@ from markupsafe import Markup
 
 from simdiv.core.errors import InputError, unknown
 from simdiv.core.tables import Table
-from simdiv.data.predictions import REFERENCE_NAMES, read_predictions
-from simdiv.data.sources import SAMPLES, sample_captions
+from simdiv.datasets.sources import SAMPLES, sample_captions
 from simdiv.demos import panel, visitors
-from simdiv.similarity.family import caption_similarity
-from simdiv.similarity.measures.bertscore import token_matches
-from simdiv.similarity.options import DEFAULT_BERTSCORE, DEFAULT_SBERT, SimilarityOptions
+from simdiv.measures.options import DEFAULT_BERTSCORE, DEFAULT_SBERT, SimilarityOptions
+from simdiv.measures.similarity.bertscore import token_matches
+from simdiv.readers.predictions import REFERENCE_NAMES, read_predictions
+from simdiv.scoring.caption_similarity import caption_similarity
 from simdiv.views import charts, html
 from simdiv.views.labels import label
 from simdiv.views.result_tables import result_table

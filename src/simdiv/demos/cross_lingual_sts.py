@@ -9,11 +9,11 @@ import numpy as np
 from simdiv.core.errors import InputError, unknown
 from simdiv.core.options import ModelOptions
 from simdiv.core.tables import estimate, number
-from simdiv.data.sentence_pairs import read_pairs
-from simdiv.data.sources import sample_pairs
+from simdiv.datasets.sources import sample_pairs
 from simdiv.demos import panel, visitors
-from simdiv.sts.family import cross_lingual_sts
-from simdiv.sts.scorers import DEFAULT_MODEL, score_pairs
+from simdiv.measures.sts.scorers import DEFAULT_MODEL, score_pairs
+from simdiv.readers.sentence_pairs import read_pairs
+from simdiv.scoring.cross_lingual_sts import cross_lingual_sts
 from simdiv.views import charts, html
 from simdiv.views.sts_tables import languages_of, sts_tables
 

@@ -10,12 +10,12 @@ from markupsafe import Markup
 
 from simdiv.core.errors import InputError, collected_warnings, warn
 from simdiv.core.tables import Table, number
-from simdiv.data import sources
-from simdiv.data.roles import ReadOptions
-from simdiv.data.sentence_pairs import PairOptions
+from simdiv.datasets import sources
 from simdiv.demos import panel
-from simdiv.diversity.family import lexical_diversity
-from simdiv.sts.language_pairs import split_pair
+from simdiv.measures.sts.language_pairs import split_pair
+from simdiv.readers.roles import ReadOptions
+from simdiv.readers.sentence_pairs import PairOptions
+from simdiv.scoring.lexical_diversity import lexical_diversity
 from simdiv.text.words import folded
 from simdiv.views import html
 

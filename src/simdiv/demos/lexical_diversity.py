@@ -4,9 +4,9 @@ from typing import Any
 
 import gradio as gr
 
-from simdiv.data.sources import sample_captions
+from simdiv.datasets.sources import sample_captions
 from simdiv.demos import panel, visitors
-from simdiv.diversity.family import lexical_diversity
+from simdiv.scoring.lexical_diversity import lexical_diversity
 from simdiv.text.stopwords import LANGUAGES
 from simdiv.views import charts, html
 from simdiv.views.result_tables import result_table

@@ -12,9 +12,9 @@ from gradio.utils import get_upload_folder
 
 from simdiv.core.errors import InputError
 from simdiv.core.files import lines_of
-from simdiv.data.caption_table import CaptionTable
-from simdiv.data.captions import ANY_CAPTIONS, caption_table
-from simdiv.data.roles import ReadOptions
+from simdiv.readers.caption_table import CaptionTable
+from simdiv.readers.captions import ANY_CAPTIONS, caption_table
+from simdiv.readers.roles import ReadOptions
 
 MAX_UPLOAD_BYTES = 5 << 20
 MAX_UNPACKED_BYTES = 32 << 20

@@ -5,11 +5,11 @@ from typing import Any
 
 import gradio as gr
 
-from simdiv.bias.family import vocab_bias
 from simdiv.core.errors import InputError
-from simdiv.data.cells import names_in
-from simdiv.data.sources import sample_captions
+from simdiv.datasets.sources import sample_captions
 from simdiv.demos import panel, visitors
+from simdiv.readers.cells import names_in
+from simdiv.scoring.vocab_bias import vocab_bias
 from simdiv.views import charts, html
 from simdiv.views.result_tables import result_table
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simdiv.core.arrays import Ints, find_sorted, run_offsets, run_starts, sizes, sort_with_order
-from simdiv.text.corpus import Corpus
+from simdiv.text.tokens import Tokens
 
 MAX_ORDER = 4
 _WORD_BITS = 16
@@ -24,7 +24,7 @@ class Level:
     ends: Ints  # the position of each occurrence's last token; rising among occurrences of one n-gram
 
 
-def levels(corpus: Corpus, max_order: int = MAX_ORDER) -> Iterator[Level]:
+def levels(corpus: Tokens, max_order: int = MAX_ORDER) -> Iterator[Level]:
     """Number the n-grams of each order in turn, from those of the order before, with one sort each."""
     size = len(corpus.vocabulary)
     level = Level(np.arange(size), *corpus.by_word)
@@ -35,7 +35,7 @@ def levels(corpus: Corpus, max_order: int = MAX_ORDER) -> Iterator[Level]:
         yield level
 
 
-def count_distinct(corpus: Corpus) -> list[int]:
+def count_distinct(corpus: Tokens) -> list[int]:
     """How many different n-grams there are of each order."""
     if len(corpus.vocabulary) >= 1 << _WORD_BITS:
         return [int(np.count_nonzero(run_starts(level.numbers))) for level in levels(corpus)]
@@ -54,7 +54,7 @@ def count_distinct(corpus: Corpus) -> list[int]:
     return counts[::-1]
 
 
-def _following(corpus: Corpus, values: NDArray[Any], at_end: int) -> NDArray[Any]:
+def _following(corpus: Tokens, values: NDArray[Any], at_end: int) -> NDArray[Any]:
     """For each token, the value of the next one in its caption."""
     following = np.empty_like(values)
     following[:-1] = values[1:]
@@ -79,7 +79,7 @@ class NgramCounts:
     Entries are sorted by n-gram, then by caption. One numbering runs through all orders, shorter n-grams first.
     """
 
-    corpus: Corpus
+    corpus: Tokens
     keys: list[Ints]
     grams: Ints
     captions: Ints
@@ -87,7 +87,7 @@ class NgramCounts:
     orders: Ints  # n - 1
 
     @classmethod
-    def of(cls, corpus: Corpus, max_order: int = MAX_ORDER) -> Self:
+    def of(cls, corpus: Tokens, max_order: int = MAX_ORDER) -> Self:
         keys, entries, first_number = [], [], 0
         for level in levels(corpus, max_order):
             captions = corpus.caption_of_token.take(level.ends)

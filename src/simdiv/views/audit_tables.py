@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from simdiv.analysis.audit import Audit
 from simdiv.core.tables import Table, number
+from simdiv.jobs.audit import Audit
 from simdiv.views.labels import label, legend, main_keys, shown
 
 _SIZE = ("clips", "captions", "token_count", "vocab_size", "unique_sentences", "sentence_length")

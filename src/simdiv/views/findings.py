@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from simdiv.analysis.audit import Audit
 from simdiv.core.errors import some_of
+from simdiv.jobs.audit import Audit
 
 
 def findings(audit: Audit) -> list[str]:

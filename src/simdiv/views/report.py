@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from simdiv import __version__
-from simdiv.analysis.audit import Audit
 from simdiv.core.files import FilePath, replacing
+from simdiv.jobs.audit import Audit
 from simdiv.views import charts, html
 from simdiv.views.audit_tables import breakdown_tables, review_tables, summary_tables
 from simdiv.views.findings import findings

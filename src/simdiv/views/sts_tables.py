@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from simdiv.core.tables import Table, estimate, number
-from simdiv.sts.language_pairs import split_pair
+from simdiv.measures.sts.language_pairs import split_pair
 from simdiv.views.labels import legend, shown
 
 Result = Mapping[str, Any]

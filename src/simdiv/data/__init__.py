@@ -1,1 +1,0 @@
-"""Users' files and the public datasets, read into captions, predictions or pairs of sentences."""

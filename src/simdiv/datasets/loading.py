@@ -1,0 +1,63 @@
+"""The public datasets by name: prepared once, then loaded from the cache."""
+
+import hashlib
+import inspect
+from pathlib import Path
+from typing import Any
+
+from simdiv.core.errors import unknown
+from simdiv.core.files import FilePath, existing_file
+from simdiv.datasets import audiocaps, clotho, macs, prepared, translated_sts
+from simdiv.datasets.source import Recipe, Source, cache_folder
+
+DATASETS: dict[str, Any] = {"macs": macs, "translated_sts": translated_sts, "clotho": clotho, "audiocaps": audiocaps}
+
+
+def load_dataset(name: str, config: str | None = None, data_dir: FilePath | None = None, **options: Any) -> Any:
+    """A `datasets.DatasetDict`. Original files that are not in `data_dir` are downloaded.
+
+    The config is "clips" by default, or "all" for translated_sts. Options: `audio_dir` for macs, `hints` for
+    audiocaps, and `streaming` for any.
+    """
+    streaming = options.pop("streaming", False)
+    folder = cached(name, data_dir, **options)
+    configs = (prepared.manifest(folder) or {})["configs"]
+    config = config or ("all" if "all" in configs else "clips")
+    if config not in configs:
+        raise unknown(f"config of {name}", config, configs)
+    import datasets
+
+    return datasets.load_dataset(str(folder), config, streaming=streaming)
+
+
+def prepare(name: str, output: FilePath, data_dir: FilePath | None = None, **options: Any) -> None:
+    """Write the dataset as a folder that `datasets.load_dataset` opens without simdiv."""
+    prepared.write(name, _recipe(name, data_dir, options).build(), Path(output))
+
+
+def cached(name: str, data_dir: FilePath | None = None, **options: Any) -> Path:
+    """The prepared folder. Its name comes from the original files' contents, so an edited file is read again."""
+    from filelock import FileLock
+
+    recipe = _recipe(name, data_dir, options)
+    digest = hashlib.sha256(recipe.variant.encode())
+    for path in recipe.files:
+        with existing_file(path).open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    folder = cache_folder() / "prepared" / f"v{prepared.FORMAT_VERSION}-{digest.hexdigest()[:16]}" / name
+    if not prepared.manifest(folder):
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_suffix(".lock")):
+            if not prepared.manifest(folder):  # another process may have been quicker
+                prepared.write(name, recipe.build(), folder)
+    return folder
+
+
+def _recipe(name: str, data_dir: FilePath | None, options: dict[str, Any]) -> Recipe:
+    if name not in DATASETS:
+        raise unknown("dataset", name, DATASETS)
+    known = list(inspect.signature(DATASETS[name].recipe).parameters)[1:]
+    for option in options:
+        if option not in known:
+            raise unknown(f"option of {name}", option, [*known, "data_dir"])
+    return DATASETS[name].recipe(Source(name, data_dir), **options)

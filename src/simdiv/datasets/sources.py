@@ -1,0 +1,79 @@
+"""What a command's or a function's input stands for: a file, a public dataset, a prepared folder, or a sample."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from simdiv.core.errors import InputError, unknown, warn
+from simdiv.core.files import FilePath
+from simdiv.datasets import prepared
+from simdiv.datasets.loading import DATASETS, cached
+from simdiv.datasets.translated_sts import PUBLISHED_PAIRS
+from simdiv.readers.caption_table import CaptionTable
+from simdiv.readers.captions import ANY_CAPTIONS, caption_table
+from simdiv.readers.roles import ReadOptions
+from simdiv.readers.sentence_pairs import PairOptions, PairTable, pairs_from
+
+SAMPLES = Path(__file__).parent / "samples"
+
+
+def open_captions(
+    source: Any,
+    options: ReadOptions,
+    data_dir: FilePath | None = None,
+    tiers: tuple[tuple[str, ...], ...] = ANY_CAPTIONS,
+    *,
+    want_hints: bool = False,
+) -> CaptionTable:
+    """A dataset's name gives all its splits; `clotho:test` gives one."""
+    if isinstance(source, CaptionTable):
+        return source
+    located = _prepared_splits(source, "clips", data_dir, want_hints)
+    if located is None:
+        return caption_table(source, options, tiers)
+    name, files = located
+    splits = [replace(caption_table(path, options, tiers), name=split) for split, path in files.items()]
+    return replace(splits[0], name=name) if len(splits) == 1 else CaptionTable.joined(name, splits, "split")
+
+
+def open_pairs(source: Any, options: PairOptions, data_dir: FilePath | None, gold: FilePath | None = None) -> PairTable:
+    located = _prepared_splits(source, "all", data_dir, want_hints=False)
+    if located is None:
+        return pairs_from(source, options, gold)
+    table = replace(pairs_from(located[1]["test"], options), name=located[0])
+    if (items := len(table.gold) // len(set(table.language_pairs or [""]))) != PUBLISHED_PAIRS:
+        warn(f"These files have {items} items, and Hercig and Král's have {PUBLISHED_PAIRS}: they are other data.")
+    return table
+
+
+def sample_captions() -> CaptionTable:
+    return replace(caption_table(SAMPLES / "captions.csv", ReadOptions()), name="sample (model-written)")
+
+
+def sample_pairs() -> PairTable:
+    return replace(pairs_from(SAMPLES / "pairs.tsv", PairOptions()), name="sample (model-written, model-labelled)")
+
+
+def _prepared_splits(
+    source: Any, config: str, data_dir: FilePath | None, want_hints: bool
+) -> tuple[str, dict[str, Path]] | None:
+    if not isinstance(source, str | os.PathLike) or Path(source).is_file():
+        return None
+    name, _, split = os.fspath(source).lower().partition(":")
+    folder = Path(source)
+    if not (stated := prepared.manifest(folder)) and name in DATASETS:
+        own_files = data_dir or (folder if folder.is_dir() else None)
+        download_hints = {"hints": True} if name == "audiocaps" and want_hints and not own_files else {}
+        stated = prepared.manifest(folder := cached(name, own_files, **download_hints))
+    elif stated:
+        name, split = stated["dataset"], ""
+    if not stated:
+        return None
+    if config not in stated["configs"]:
+        raise InputError(f"{name} holds no {'captions' if config == 'clips' else 'pairs of sentences'}.")
+    splits = stated["configs"][config]
+    if split and split not in splits:
+        raise unknown(f"split of {name}", split, splits)
+    files = {each: prepared.split_file(folder, config, each) for each in ([split] if split else splits)}
+    return f"{name}:{split}" if split else name, files

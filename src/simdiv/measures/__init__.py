@@ -1,0 +1,1 @@
+"""What is measured. Each measure declares its keys, and turns texts into statistics."""

@@ -1,0 +1,150 @@
+"""What a measure is given, in each of the two modes: pairs of captions, grouped by clip."""
+
+from collections.abc import Callable
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from simdiv.core.arrays import Flags, Floats, Ints, offsets_of, owners, ranges, ratio, run_starts, sizes
+from simdiv.core.errors import InputError, warn
+from simdiv.measures.options import SimilarityOptions
+from simdiv.measures.references import ClipRows, Memo, References, prepared
+from simdiv.text.clip_index import ClipIndex, Overlap
+from simdiv.text.clips import Clips
+from simdiv.text.ngrams import MAX_ORDER, NgramCounts
+from simdiv.text.ptb import chunk_tokens
+from simdiv.text.tokens import Tokens
+from simdiv.text.words import has_words
+
+MAX_PAIRS = 100_000_000
+_BLOCK_TOKENS = 1 << 16
+
+
+class SharedNgrams(NamedTuple):
+    clipped: Ints  # order x pair: shared n-grams, each as often as both captions hold it
+    words: Ints  # for each pair, the distinct words in common
+    distinct_words: Ints  # for each caption
+
+
+class Batch(Memo):
+    """Pair i is `texts[left[i]]` against `right_texts[right[i]]`. A clip's pairs stand together."""
+
+    left: Ints
+    right: Ints
+    right_texts: list[str]
+    pair_offsets: Ints
+
+    def __init__(self, texts: list[str], options: SimilarityOptions) -> None:
+        self.texts, self.options = texts, options
+        self.worded: Flags = np.fromiter(map(has_words, texts), bool, len(texts))
+        self.settings: dict[str, object] = {}  # measures add theirs, for the signature
+        self.evidence: dict[str, Callable[[], object]] = {}  # and their details
+
+    def on_texts(self, score: Callable[[list[str], list[str]], Floats]) -> Floats:
+        """`score` of each pair's two texts, but 0 where one has no words: a model would find meaning in "..." too."""
+        live = self._live_pairs()
+        left = list(map(self.texts.__getitem__, self.left[live].tolist()))
+        scored = score(left, list(map(self.right_texts.__getitem__, self.right[live].tolist())))
+        scores = np.zeros((len(live), *scored.shape[1:]))
+        scores[live] = scored
+        return scores
+
+    def _live_pairs(self) -> Flags:
+        return self.worded[self.left]
+
+
+class Agreement(Batch):
+    """Every pair of each clip's captions, once."""
+
+    def __init__(self, captions: Clips, options: SimilarityOptions) -> None:
+        super().__init__(captions.texts, options)
+        self.captions, self.right_texts = captions, captions.texts
+        numbers = np.arange(len(captions.texts))
+        later = captions.clip_offsets[1:][captions.clip_of_caption] - numbers - 1
+        self._first_pair = offsets_of(later)
+        if self._first_pair[-1] > MAX_PAIRS:
+            raise InputError(
+                f"The clips make {self._first_pair[-1]:,} pairs of captions; the limit is {MAX_PAIRS:,}. "
+                f"The largest clip has {sizes(captions.clip_offsets).max():,} captions."
+            )
+        self.left, self.right = owners(self._first_pair), ranges(numbers + 1, later)
+        self.pair_offsets = self._first_pair[captions.clip_offsets]
+
+    @cached_property
+    def shared_ngrams(self) -> SharedNgrams:
+        """A block of clips at a time: that fits the processor's cache, and keeps time and memory linear."""
+        clip_offsets, words = self.captions.clip_offsets, self.captions.words
+        bounds = np.append(
+            run_starts(words.offsets[clip_offsets[:-1]] // _BLOCK_TOKENS).nonzero(), len(clip_offsets) - 1
+        )
+        blocks = [self._shared_within(clip_offsets[first : last + 1]) for first, last in pairwise(bounds)]
+        return SharedNgrams(*(np.concatenate(parts, axis=-1) for parts in zip(*blocks, strict=True)))
+
+    def _shared_within(self, clip_offsets: Ints) -> SharedNgrams:
+        start, end = clip_offsets[0], clip_offsets[-1]
+        counts = NgramCounts.of(self.captions.words.part(start, end))
+        first_pair = self._first_pair[start : end + 1] - self._first_pair[start]
+        pairs = first_pair[-1]
+        clipped, words = np.zeros(MAX_ORDER * pairs, np.int64), np.zeros(pairs, np.int64)
+        for first, second in ClipIndex(counts, clip_offsets - start).meetings_within_clips():
+            left, orders = counts.captions[first], counts.orders[first]
+            pair = first_pair[left] + (counts.captions[second] - left - 1)
+            np.add.at(clipped, orders * pairs + pair, np.minimum(counts.counts[first], counts.counts[second]))
+            np.add.at(words, pair[orders == 0], 1)
+        return SharedNgrams(clipped.reshape(MAX_ORDER, pairs).astype(np.int32), words, counts.distinct_words)
+
+    def mean_per_caption(self, pairs: Floats) -> Floats:
+        """Each caption's mean over the pairs that it is in."""
+        totals = np.bincount(self.left, pairs, len(self.texts)) + np.bincount(self.right, pairs, len(self.texts))
+        return ratio(totals, sizes(self.captions.clip_offsets)[self.captions.clip_of_caption] - 1)
+
+    def _live_pairs(self) -> Flags:
+        return self.worded[self.left] & self.worded[self.right]
+
+
+class Scoring(Batch):
+    """Each prediction against each of its references."""
+
+    def __init__(self, predictions: list[str], clips: ClipRows, options: SimilarityOptions) -> None:
+        super().__init__(predictions, options)
+        self.clips = clips
+        if not self.worded.all():
+            self.texts = [text if worded else "" for text, worded in zip(predictions, self.worded, strict=True)]
+
+    @cached_property
+    def references(self) -> References:
+        references = prepared(self.clips)
+        if references.left_out:
+            warn(f"References without words were left out: {references.left_out:,} of them.")
+        return references
+
+    @cached_property
+    def pair_offsets(self) -> Ints:  # type: ignore[override]
+        return self.references.captions.clip_offsets
+
+    @cached_property
+    def left(self) -> Ints:  # type: ignore[override]
+        return self.references.captions.clip_of_caption
+
+    @cached_property
+    def right(self) -> Ints:  # type: ignore[override]
+        return np.arange(len(self.left))
+
+    @cached_property
+    def right_texts(self) -> list[str]:  # type: ignore[override]
+        return self.references.captions.texts
+
+    @cached_property
+    def ptb(self) -> Tokens:
+        self.settings["tok"] = "ptb"
+        return Tokens.of(self.texts, chunk_tokens)
+
+    @cached_property
+    def ptb_counts(self) -> NgramCounts:
+        return NgramCounts.of(self.ptb)
+
+    @cached_property
+    def ptb_overlap(self) -> Overlap:
+        return self.references.ptb_index.overlap(self.ptb_counts, np.arange(len(self.texts)))

@@ -1,0 +1,44 @@
+"""ROUGE-L (Lin 2004) as COCO has it: the best precision and the best recall over the references, then their F."""
+
+import sys
+from itertools import pairwise
+
+import numpy as np
+
+from simdiv.core.arrays import Ints, ratio
+from simdiv.core.errors import InputError
+from simdiv.measures.batches import Scoring
+from simdiv.measures.references import References
+from simdiv.stats.statistic import Statistic
+
+_BETA = 1.2
+
+
+def score(batch: Scoring) -> dict[str, Statistic]:
+    common, starts = _longest_common_subsequences(batch), batch.pair_offsets[:-1]
+    precision = ratio(np.maximum.reduceat(common, starts), batch.ptb.lengths, otherwise=0.0)
+    recall = np.maximum.reduceat(ratio(common, batch.references.ptb.lengths, otherwise=0.0), starts)
+    f_score = ratio((1 + _BETA**2) * precision * recall, recall + _BETA**2 * precision, otherwise=0.0)
+    return {"rouge_l": Statistic.mean(f_score)}
+
+
+def _longest_common_subsequences(batch: Scoring) -> Ints:
+    from rapidfuzz.distance import LCSseq
+    from rapidfuzz.process import cpdist
+
+    references = batch.references.once(_spelt_references)
+    words = batch.references.ptb.numbers_of(batch.ptb.vocabulary)
+    predictions = np.array(_spelt(words[batch.ptb.ids], batch.ptb.offsets), object)
+    return cpdist(predictions[batch.left].tolist(), references, scorer=LCSseq.similarity, dtype=np.int64).ravel()
+
+
+def _spelt_references(references: References) -> list[str]:
+    if len(references.ptb.vocabulary) >= sys.maxunicode:
+        raise InputError(f"ROUGE-L takes references with up to {sys.maxunicode - 1:,} different words.")
+    return _spelt(references.ptb.ids, references.ptb.offsets)
+
+
+def _spelt(ids: Ints, offsets: Ints) -> list[str]:
+    """Each caption as a string with a character for each word, which RapidFuzz compares fastest. -1 is any other."""
+    text = (ids + 1).astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
+    return [text[start:end] for start, end in pairwise(offsets.tolist())]

@@ -1,0 +1,195 @@
+"""`WordVectorScorer`: the paper's method, from files to sentence scores."""
+
+import copy
+import os
+from collections.abc import Mapping as AnyMapping
+from collections.abc import Sequence
+from numbers import Real
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from simdiv.core.arrays import Floats
+from simdiv.core.errors import InputError, unknown
+from simdiv.core.files import FilePath
+from simdiv.core.inputs import as_texts, require_same_length
+from simdiv.core.options import require_whole
+from simdiv.measures.sts.language_pairs import split_pair
+from simdiv.measures.sts.vectors.combinations import COMBINATIONS
+from simdiv.measures.sts.vectors.dictionary import read_dictionary
+from simdiv.measures.sts.vectors.idf import word_weights
+from simdiv.measures.sts.vectors.languages import Direction, Languages, language_of_file
+from simdiv.measures.sts.vectors.mapping import Mapping
+from simdiv.measures.sts.vectors.space import Space, tokens
+from simdiv.measures.sts.vectors.transformations import TRANSFORMATIONS, Ranking
+
+_UNNAMED = ("source", "target")
+
+
+class WordVectorScorer:
+    """Scores pairs of sentences by their word vectors, mapped into one space where their languages differ.
+
+    Args:
+        source, target: the vectors of the first and the second sentences' language: a fastText, word2vec or GloVe
+            text file, a pair (words, matrix), or a dict. For one language, give `source` alone.
+        dictionary: from source to target: a file with two words a line, or pairs of words.
+        languages: the codes of `source` and `target`, such as "de-en", where the files' names do not show them.
+        vectors, dictionaries: for more languages, instead of the above: {"de": ...} and {"de-en": ...}.
+        mapping: "ls", "cca", "ot", "rt" or "ort"; or a file from `save_mapping`, which needs no dictionary.
+        combination: "lc", "pa" or "om".
+        idf: True for an estimate, False for uniform weights, a list of documents, a dict from words to weights,
+            or a dict with one of those for each language.
+        max_words, dictionary_size: how many of the most frequent words to keep, and to fit the mapping on.
+        ranking: for RT and ORT, a dict with any of margin, negatives, epochs, learning_rate, batch_size and seed.
+        encoding: of the dictionary files.
+    """
+
+    def __init__(
+        self,
+        source: Any = None,
+        target: Any = None,
+        dictionary: Any = None,
+        *,
+        mapping: FilePath = "ort",
+        combination: str = "om",
+        idf: Any = True,
+        languages: str | None = None,
+        vectors: AnyMapping[str, Any] | None = None,
+        dictionaries: AnyMapping[str, Any] | None = None,
+        max_words: int = 300_000,
+        dictionary_size: int = 20_000,
+        ranking: AnyMapping[str, Any] | None = None,
+        encoding: str = "utf-8",
+    ) -> None:
+        require_whole("max_words", max_words)
+        require_whole("dictionary_size", dictionary_size)
+        settings = Ranking.of(ranking or {})
+        saved = Mapping.load(mapping) if mapping not in TRANSFORMATIONS and Path(mapping).is_file() else None
+        self.mapping = saved.method if saved else _known("mapping", mapping, TRANSFORMATIONS)
+        self.combination = _known("combination", combination, COMBINATIONS)
+        if (source is None) == (vectors is None):
+            raise InputError("Give either source (and target), or vectors with an entry for each language.")
+        sources = {code.lower(): given for code, given in (vectors or _named(source, target, languages)).items()}
+        self._direction: Direction = (next(iter(sources)), next(reversed(sources)))
+        given = {split_pair(pair): entry for pair, entry in (dictionaries or {}).items()}
+        if dictionary is not None:
+            given[self._direction] = dictionary
+        if len(sources) == 1 and (given or saved):
+            raise InputError("A dictionary or a saved mapping needs the vectors of two languages.")
+        if len(sources) > 1 and not given and not saved:
+            raise InputError("Vectors of two languages need a dictionary, or a saved mapping.")
+        pairs = {direction: read_dictionary(entry, encoding) for direction, entry in given.items()}
+        spaces = {code: Space(entry, max_words) for code, entry in sources.items()}
+        self._languages = Languages(spaces, pairs, dictionary_size, settings)
+        if saved:
+            self._languages.adopt(saved, self._direction)
+        self._weigh(idf)
+
+    def __call__(self, first: Any, second: Any, language_pair: str | None = None) -> Floats:
+        """The score of each pair. A sentence with no word in the vectors scores 0."""
+        sides = {"first": as_texts("first", first), "second": as_texts("second", second)}
+        require_same_length(sides)
+        direction = self._resolve(language_pair)
+        common = self._languages.common_space(*direction)
+        left, right = map(self._embed, sides.values(), direction, (common, common))
+        combine = COMBINATIONS[self.combination]
+        return np.array(
+            [combine(*a, *b) if a[1].any() and b[1].any() else 0.0 for a, b in zip(left, right, strict=True)]
+        )
+
+    @property
+    def languages(self) -> list[str] | None:
+        """Their codes, if known."""
+        return None if self._direction[0] == _UNNAMED[0] else list(self._languages.spaces)
+
+    @property
+    def maps(self) -> bool:
+        """Whether it has a dictionary, from which any mapping can be fitted."""
+        return bool(self._languages.dictionaries)
+
+    def variant(self, *, mapping: str | None = None, combination: str | None = None, idf: Any = None) -> Self:
+        """The scorer with other settings. It shares the vectors and every mapping fitted so far."""
+        other = copy.copy(self)
+        other.mapping = _known("mapping", mapping, TRANSFORMATIONS) if mapping else self.mapping
+        other.combination = _known("combination", combination or self.combination, COMBINATIONS)
+        if idf is not None:
+            other._weigh(idf)
+        return other
+
+    def count_words(self, first: Sequence[str], second: Sequence[str], language_pair: str | None) -> tuple[int, int]:
+        """How many tokens have no vector, and how many there are."""
+        spaces = (self._languages.spaces[language] for language in self._resolve(language_pair))
+        missing = [
+            token not in space.rows
+            for sentences, space in zip((first, second), spaces, strict=True)
+            for sentence in sentences
+            for token in tokens(sentence)
+        ]
+        return sum(missing), len(missing)
+
+    def mapping_quality(self, language_pair: str | None = None) -> dict[str, float]:
+        """`precision_at_1`, `precision_at_10` and `hubness`, on dictionary words that the fit did not see."""
+        return self._languages.quality(self.mapping, self._resolve(language_pair))
+
+    def save_mapping(self, path: FilePath, language_pair: str | None = None) -> None:
+        self._languages.mapping(self.mapping, self._resolve(language_pair)).save(path)
+
+    def settings(self) -> dict[str, object]:
+        """For signatures."""
+        spaces = self._languages.spaces.items()
+        return {
+            "scorer": "word-vectors",
+            "vectors": ",".join(f"{code}={space.fingerprint}/{len(space.words)}" for code, space in spaces),
+            "mapping": self._languages.describe(self.mapping),
+            "combination": self.combination,
+            "idf": ",".join(dict.fromkeys(name for _, name in self._weights.values())),
+        }
+
+    def _weigh(self, idf: Any) -> None:
+        spaces = self._languages.spaces
+        by_language = isinstance(idf, AnyMapping) and (
+            set(idf) == set(spaces) or not all(isinstance(value, Real) for value in idf.values())
+        )
+        if by_language and set(idf) != set(spaces):
+            raise InputError(f"idf needs an entry for each of the languages: {', '.join(spaces)}.")
+        self._weights = {code: word_weights(idf[code] if by_language else idf, spaces[code]) for code in spaces}
+
+    def _resolve(self, language_pair: str | None) -> Direction:
+        if language_pair is None and len(self._languages.spaces) > 2:
+            raise InputError("With more than two languages, each pair of sentences needs its language pair.")
+        if language_pair is None:
+            return self._direction
+        direction = split_pair(language_pair)
+        if self.languages is None and (direction[0] == direction[1]) == (len(self._languages.spaces) == 1):
+            return self._direction
+        if not set(direction) <= set(self._languages.spaces):
+            have = ", ".join(self.languages or ["unnamed languages (name them with languages=)"])
+            raise InputError(f"The scorer cannot score {language_pair}: it has vectors for {have}.")
+        return direction
+
+    def _embed(self, sentences: list[str], language: str, common: str) -> list[tuple[Floats, Floats]]:
+        """Each sentence's word vectors in the common space, and their weights."""
+        space, (weights, _) = self._languages.spaces[language], self._weights[language]
+        rows = [[space.rows[token] for token in tokens(sentence) if token in space.rows] for sentence in sentences]
+        used = np.array(sorted(set().union(*rows)), int)
+        vectors = space.vectors[used].astype(float)
+        if language != common:
+            vectors = vectors @ self._languages.mapping(self.mapping, (language, common)).matrix
+        return [(vectors[used.searchsorted(row)], weights[row]) for row in rows]
+
+
+def _known(kind: str, name: FilePath, table: AnyMapping[str, Any]) -> str:
+    if str(name).lower() not in table:
+        raise unknown(kind, os.fspath(name), table)
+    return str(name).lower()
+
+
+def _named(source: Any, target: Any, languages: str | None) -> dict[str, Any]:
+    sources = [source] if target is None else [source, target]
+    codes: Sequence[str | None] = list(map(language_of_file, sources))
+    if languages is not None:
+        codes = [languages] if target is None and "-" not in languages else split_pair(languages)[: len(sources)]
+    if None in codes or len(set(codes)) < len(sources):
+        codes = _UNNAMED
+    return dict(zip(map(str, codes), sources, strict=False))

@@ -1,0 +1,1 @@
+"""Export to Spaces, and uploads to the Hugging Face Hub."""

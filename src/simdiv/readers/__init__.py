@@ -1,0 +1,1 @@
+"""Users' files and tables, read into captions, predictions or pairs of sentences."""

@@ -1,0 +1,143 @@
+"""JSON, JSON Lines and YAML. Numbers stay text, so that an id or a caption is read as it was typed."""
+
+import json
+from typing import Any
+
+from simdiv.core.errors import InputError, some_of
+from simdiv.core.files import lines_of
+from simdiv.readers.columns import Columns, Layout, from_records
+
+MAX_DEPTH = 32
+MAX_YAML_BYTES = 128 << 20
+_ALIAS_GROWTH = 10  # aliases may make a YAML file this many times its size
+
+_JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+
+
+def read_json(text: str, source: str, layout: Layout) -> Columns:
+    """One JSON value, or one on each line, whatever the file's ending."""
+    if not text.strip():
+        raise InputError(f"{source} is empty.")
+    start = len(text) - len(text.lstrip())
+    value, end = _json_value(text, start, source, first_line=1)
+    if not text[end:].strip():
+        return _table(value, source, layout)
+    lines = {number: line.strip() for number, line in enumerate(lines_of(text), start=1) if line.strip()}
+    records = []
+    for number, line in lines.items():
+        record, end = _json_value(line, 0, source, number)
+        if end < len(line):
+            raise InputError(f"{source}, line {number}: there is more after the JSON value.")
+        records.append(record)
+    return _shallow(from_records(source, records, list(lines)))
+
+
+def read_yaml(text: str, source: str, layout: Layout) -> Columns:
+    return _table(_yaml_value(text, source), source, layout)
+
+
+def _json_value(text: str, start: int, source: str, first_line: int) -> tuple[Any, int]:
+    try:
+        return _JSON.raw_decode(text, start)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{source}, line {first_line + error.lineno - 1}: this is not JSON ({error.msg}).") from error
+    except RecursionError as error:
+        raise _too_deep(source) from error
+
+
+def _table(value: Any, source: str, layout: Layout) -> Columns:
+    """From a list of records; MACS's `files`; COCO's `annotations`; or a dict from ids to captions."""
+    if isinstance(value, dict):
+        lists = {key: item for key, item in value.items() if item and _is_records(item)}
+        if "files" in lists and any("annotations" in clip for clip in lists["files"]):
+            value = _macs_records(lists["files"], source)
+        elif "annotations" in lists or len(lists) == 1:
+            value = lists.get("annotations") or next(iter(lists.values()))
+        elif lists:
+            raise InputError(f"{source} has several lists of records, and no `annotations`: {some_of(list(lists))}.")
+        elif any(map(layout.recognises, value)):
+            value = [value]
+        else:
+            value = [{"clip": clip, "captions": captions} for clip, captions in value.items()]
+    if not isinstance(value, list):
+        raise InputError(f"{source} holds no list of records.")
+    return _shallow(from_records(source, value))
+
+
+def _macs_records(clips: list[dict[str, Any]], source: str) -> list[dict[str, Any]]:
+    records = []
+    for number, clip in enumerate(clips, start=1):
+        annotations = clip.get("annotations")
+        if not annotations or not _is_records(annotations):
+            raise InputError(f"{source}: file {number} has no list of annotations.")
+        shared = {key: item for key, item in clip.items() if key != "annotations"}
+        for annotation in annotations:
+            no_tags: dict[str, Any] = {"tags": []} if annotation.get("tags") in ("null", "Null", "NULL") else {}
+            records.append(shared | annotation | no_tags)
+    return records
+
+
+def _is_records(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
+
+
+def _shallow(columns: Columns) -> Columns:
+    level = [cell for column in columns.cells.values() for cell in column if isinstance(cell, list | dict)]
+    for _ in range(MAX_DEPTH):
+        inside = (item for cell in level for item in (cell.values() if isinstance(cell, dict) else cell))
+        level = [item for item in inside if isinstance(item, list | dict)]
+    if level:
+        raise _too_deep(columns.source)
+    return columns
+
+
+def _too_deep(source: str) -> InputError:
+    return InputError(f"{source} is nested more than {MAX_DEPTH} levels deep.")
+
+
+def _yaml_value(text: str, source: str) -> Any:
+    """Built from the parser's events: that is faster than PyYAML's loaders, and can stop at a limit."""
+    import yaml
+
+    anchors: dict[str, tuple[Any, int]] = {}  # each anchor's value, and its size with aliases expanded
+    stack: list[tuple[list[Any], str | None, int]] = [([], None, 0)]  # open collections: items, anchor, size before
+    size = 0
+    value: Any
+    try:
+        for event in yaml.parse(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
+            before, value = size, None
+            if isinstance(event, yaml.ScalarEvent):
+                value = None if event.value in ("", "~") and not event.style else event.value
+                anchor, size = event.anchor, size + len(event.value) + 1
+            elif isinstance(event, yaml.CollectionStartEvent):
+                stack.append(([], event.anchor, size))
+                if len(stack) > MAX_DEPTH:
+                    raise _too_deep(source)
+                continue
+            elif isinstance(event, yaml.CollectionEndEvent):
+                items, anchor, before = stack.pop()
+                is_mapping = isinstance(event, yaml.MappingEndEvent)
+                value, size = _mapping(items, source, event) if is_mapping else items, size + 1
+            elif isinstance(event, yaml.AliasEvent):
+                if event.anchor not in anchors:
+                    raise InputError(f"{source}: the alias {event.anchor!r} has no finished anchor.")
+                anchor, value, size = None, anchors[event.anchor][0], size + anchors[event.anchor][1]
+                if size > _ALIAS_GROWTH * len(text) + 100_000:
+                    raise InputError(f"{source}: its aliases expand to more than {_ALIAS_GROWTH} times its size.")
+            else:
+                continue
+            if anchor:
+                anchors[anchor] = value, size - before
+            stack[-1][0].append(value)
+    except yaml.YAMLError as error:
+        raise InputError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from error
+    if len(stack[0][0]) != 1:
+        raise InputError(f"{source} must hold one YAML document, but holds {len(stack[0][0])}.")
+    return stack[0][0][0]
+
+
+def _mapping(items: list[Any], source: str, end: Any) -> dict[str, Any]:
+    mapping = {key: value for key, value in zip(items[::2], items[1::2], strict=True) if isinstance(key, str)}
+    if 2 * len(mapping) < len(items):
+        raise InputError(f"{source}, before line {end.end_mark.line + 1}: a key is repeated, or is not text.")
+    return mapping

@@ -1,0 +1,70 @@
+"""Sources whose columns have types: Parquet, `datasets` objects, data frames, and Python's own containers."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from simdiv.core.errors import InputError
+from simdiv.core.inputs import as_list, require_same_length
+from simdiv.readers.columns import Columns, from_records
+
+_BYTES_A_VALUE = 16  # the least that it takes as a Python object
+_BATCH_ROWS = 1024
+
+
+def read_parquet(path: Path, most_bytes: int) -> Columns:
+    """A few bytes of Parquet can stand for billions of values, so the limit is on what comes out."""
+    import pyarrow
+    from pyarrow.parquet import ParquetFile
+
+    too_large = InputError(f"{path} unpacks to more than the limit of {most_bytes >> 20:,} MB.")
+    try:
+        file = ParquetFile(path)
+        cells: dict[str, list[Any]] = {field.name: [] for field in file.schema_arrow if not _is_media(field.type)}
+        groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
+        chunks = (group.column(column) for group in groups for column in range(group.num_columns))
+        wanted = (chunk for chunk in chunks if chunk.path_in_schema.partition(".")[0] in cells)
+        if sum(max(chunk.total_uncompressed_size, chunk.num_values * _BYTES_A_VALUE) for chunk in wanted) > most_bytes:
+            raise too_large
+        size = 0
+        for batch in file.iter_batches(_BATCH_ROWS, columns=list(cells)):
+            if (size := size + batch.nbytes) > most_bytes:
+                raise too_large
+            for name, values in batch.to_pydict().items():
+                cells[name] += values
+    except (pyarrow.ArrowException, OSError, UnicodeError, OverflowError) as error:
+        raise InputError(f"{path} is not a readable Parquet file: {error}") from error
+    return _columns(str(path), cells)
+
+
+def read_object(data: Any, name: str) -> Columns:
+    """A `Dataset`, `IterableDataset`, data frame, Arrow table, dict of columns, or list of records or of captions."""
+    if hasattr(data, "with_format"):
+        if data.features:
+            data = data.remove_columns([field.name for field in data.features.arrow_schema if _is_media(field.type)])
+        data = data.with_format(None)
+        return _columns(name, data[:]) if hasattr(data, "__len__") else from_records(name, list(data))
+    if hasattr(data, "column_names") or hasattr(data, "columns") or isinstance(data, Mapping):
+        names = getattr(data, "column_names", None) or list(getattr(data, "columns", data))
+        return _columns(name, {column: data[column] for column in names})
+    if not isinstance(data, Iterable):
+        raise InputError(f"Cannot read a table from a {type(data).__name__}.")
+    return from_records(name, list(data))
+
+
+def _columns(source: str, columns: Mapping[Any, Any]) -> Columns:
+    cells = {str(name): _plain_cells(as_list(str(name), column)) for name, column in columns.items()}
+    require_same_length(cells)
+    return Columns(source, cells, range(1, 1 + max(map(len, cells.values()), default=0)), "row")
+
+
+def _plain_cells(cells: list[Any]) -> list[Any]:
+    """pandas holds a list as an array."""
+    if not any(hasattr(kind, "tolist") for kind in set(map(type, cells))):
+        return cells
+    return [_plain_cells(cell.tolist()) if getattr(cell, "ndim", 0) else cell for cell in cells]
+
+
+def _is_media(arrow_type: Any) -> bool:
+    """Audio and images are large, and reading them would decode them."""
+    return "binary" in str(arrow_type)

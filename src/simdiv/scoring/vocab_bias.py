@@ -1,0 +1,57 @@
+"""`vocab_bias`: its options, inputs and result."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from simdiv.core.inputs import as_text_rows, as_tuples
+from simdiv.core.options import Options
+from simdiv.measures.bias.measure import measure_bias
+from simdiv.scoring.runner import Family, Rows
+from simdiv.stats.measurement import Result
+from simdiv.text.clips import Clips
+from simdiv.text.lemmas import require_lemmas
+
+
+@dataclass(frozen=True, kw_only=True)
+class BiasOptions(Options):
+    vocabulary: Any = "audioset"
+    language: str = "en"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_lemmas(self.language)
+
+
+def vocab_bias(predictions: Any, hints: Any = None, **options: Any) -> Result:
+    """How far captions echo the hints that their writers were shown.
+
+    Args:
+        predictions: captions, or one list of captions for each clip.
+        hints: names or AudioSet ids: one list for each item of `predictions`, or one list for all.
+        vocabulary: "audioset" (the default), a list of class names, or a dict from names to synonyms.
+        language: of the lemmas ("en").
+        details: adds per-caption values, each matched span, and each hint's uptake.
+        confidence: adds bootstrap intervals, such as 0.95.
+
+    Returns:
+        `tag_bias` and `word_bias`, each with `_std`; `unmentioned_hints`; `coverage`. Where the hints vary, also
+        `tag_bias_chance` and `word_bias_chance`.
+    """
+    return FAMILY.run({"predictions": predictions, "hints": hints, **options})
+
+
+def _check(predictions: Any, hints: Any) -> Rows:
+    captions = as_text_rows("predictions", predictions)
+    rows = as_text_rows("hints", hints)
+    if all(isinstance(row, str) for row in rows):
+        return {"predictions": captions, "hints": [tuple(rows)] * len(captions)}
+    return {"predictions": captions, "hints": list(as_tuples(rows))}
+
+
+def _measure(rows: Rows, options: BiasOptions) -> Result:
+    captions = Clips.of(rows["predictions"])
+    hints = list(map(rows["hints"].__getitem__, captions.clip_of_caption.tolist()))
+    return measure_bias(captions, hints, options.vocabulary, options.language).result(options)
+
+
+FAMILY = Family(("predictions", "hints"), BiasOptions, _check, _measure)

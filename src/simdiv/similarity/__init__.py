@@ -1,1 +1,0 @@
-"""Similarity of captions, to each other or to references."""

@@ -1,0 +1,65 @@
+"""Captions grouped by clip, tokenised at most once however many measures read them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain, pairwise
+from typing import Self
+
+import numpy as np
+
+from simdiv.core.arrays import Ints, lengths_of, offsets_of, owners
+from simdiv.core.inputs import as_tuples
+from simdiv.text.lemmas import lemmas
+from simdiv.text.stopwords import stopwords
+from simdiv.text.tokens import Tokens
+from simdiv.text.words import words
+
+
+@dataclass(frozen=True, eq=False)
+class Clips:
+    """Clip i has `texts[clip_offsets[i]:clip_offsets[i + 1]]`. Unless `grouped`, each caption is its own clip."""
+
+    texts: list[str]
+    clip_offsets: Ints
+    grouped: bool = True
+    _lemmas: dict[str, list[str]] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def of(cls, rows: Sequence[str | Sequence[str]]) -> Self:
+        """From checked rows, each a caption or a clip's captions."""
+        kinds = set(map(type, rows))
+        if kinds <= {str}:
+            return cls(list(rows), np.arange(len(rows) + 1), grouped=False)  # type: ignore[arg-type]
+        clips = as_tuples(rows) if str in kinds else rows
+        return cls(list(chain.from_iterable(clips)), offsets_of(lengths_of(clips)))
+
+    @property
+    def clip_count(self) -> int:
+        return len(self.clip_offsets) - 1
+
+    @cached_property
+    def clip_of_caption(self) -> Ints:
+        return owners(self.clip_offsets)
+
+    @cached_property
+    def words(self) -> Tokens:
+        return Tokens.of(self.texts, words)
+
+    def clip(self, number: int) -> list[str]:
+        return self.texts[self.clip_offsets[number] : self.clip_offsets[number + 1]]
+
+    def clips(self) -> list[tuple[str, ...]]:
+        return [tuple(self.texts[start:end]) for start, end in pairwise(self.clip_offsets.tolist())]
+
+    def processed(self, language: str, *, lemmatize: bool = False, remove_stopwords: bool = False) -> Tokens:
+        """The words after the paper's preprocessing. A stop word is recognised as written, not by its lemma."""
+        corpus = self.words
+        if remove_stopwords:
+            stop = stopwords(language)
+            corpus = corpus.keeping(np.array([word not in stop for word in corpus.vocabulary], bool))
+        if lemmatize:
+            if language not in self._lemmas:
+                self._lemmas[language] = lemmas(corpus.vocabulary, language)
+            corpus = corpus.renamed(self._lemmas[language])
+        return corpus
