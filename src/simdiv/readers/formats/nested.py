@@ -9,7 +9,6 @@ from simdiv.readers.columns import Columns, Layout, from_records
 
 MAX_DEPTH = 32
 MAX_YAML_BYTES = 128 << 20
-_ALIAS_GROWTH = 10  # aliases may make a YAML file this many times its size
 
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 
@@ -33,7 +32,12 @@ def read_json(text: str, source: str, layout: Layout) -> Columns:
 
 
 def read_yaml(text: str, source: str, layout: Layout) -> Columns:
-    return _table(_yaml_value(text, source), source, layout)
+    from simdiv.readers.formats.yaml_values import yaml_value
+
+    try:
+        return _table(yaml_value(text, source), source, layout)
+    except RecursionError as error:
+        raise _too_deep(source) from error
 
 
 def _json_value(text: str, start: int, source: str, first_line: int) -> tuple[Any, int]:
@@ -93,51 +97,3 @@ def _shallow(columns: Columns) -> Columns:
 
 def _too_deep(source: str) -> InputError:
     return InputError(f"{source} is nested more than {MAX_DEPTH} levels deep.")
-
-
-def _yaml_value(text: str, source: str) -> Any:
-    """Built from the parser's events: that is faster than PyYAML's loaders, and can stop at a limit."""
-    import yaml
-
-    anchors: dict[str, tuple[Any, int]] = {}  # each anchor's value, and its size with aliases expanded
-    stack: list[tuple[list[Any], str | None, int]] = [([], None, 0)]  # open collections: items, anchor, size before
-    size = 0
-    value: Any
-    try:
-        for event in yaml.parse(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
-            before, value = size, None
-            if isinstance(event, yaml.ScalarEvent):
-                value = None if event.value in ("", "~") and not event.style else event.value
-                anchor, size = event.anchor, size + len(event.value) + 1
-            elif isinstance(event, yaml.CollectionStartEvent):
-                stack.append(([], event.anchor, size))
-                if len(stack) > MAX_DEPTH:
-                    raise _too_deep(source)
-                continue
-            elif isinstance(event, yaml.CollectionEndEvent):
-                items, anchor, before = stack.pop()
-                is_mapping = isinstance(event, yaml.MappingEndEvent)
-                value, size = _mapping(items, source, event) if is_mapping else items, size + 1
-            elif isinstance(event, yaml.AliasEvent):
-                if event.anchor not in anchors:
-                    raise InputError(f"{source}: the alias {event.anchor!r} has no finished anchor.")
-                anchor, value, size = None, anchors[event.anchor][0], size + anchors[event.anchor][1]
-                if size > _ALIAS_GROWTH * len(text) + 100_000:
-                    raise InputError(f"{source}: its aliases expand to more than {_ALIAS_GROWTH} times its size.")
-            else:
-                continue
-            if anchor:
-                anchors[anchor] = value, size - before
-            stack[-1][0].append(value)
-    except yaml.YAMLError as error:
-        raise InputError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from error
-    if len(stack[0][0]) != 1:
-        raise InputError(f"{source} must hold one YAML document, but holds {len(stack[0][0])}.")
-    return stack[0][0][0]
-
-
-def _mapping(items: list[Any], source: str, end: Any) -> dict[str, Any]:
-    mapping = {key: value for key, value in zip(items[::2], items[1::2], strict=True) if isinstance(key, str)}
-    if 2 * len(mapping) < len(items):
-        raise InputError(f"{source}, before line {end.end_mark.line + 1}: a key is repeated, or is not text.")
-    return mapping
