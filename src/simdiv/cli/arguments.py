@@ -6,15 +6,6 @@ from pathlib import Path
 from typing import Any
 
 
-def add_file_flags(parser: argparse.ArgumentParser, *columns: str) -> None:
-    group = parser.add_argument_group("reading files")
-    for column in columns:
-        group.add_argument(f"--{column}-column", metavar="NAME", help="if its name is not a usual one")
-    group.add_argument("--encoding", help="of text files (default: utf-8)")
-    group.add_argument("--sheet", help="of a workbook that has several")
-    group.add_argument("--data-dir", metavar="DIR", help="your copies of a public dataset's original files")
-
-
 def add_model_flags(parser: argparse.ArgumentParser, *, captions: bool) -> None:
     group = parser.add_argument_group("models")
     if captions:

@@ -1,25 +1,20 @@
-"""Measure the diversity, bias and agreement of caption datasets."""
+"""`simdiv audit`."""
 
 import argparse
 from typing import Any
 
 from simdiv.cli import arguments as flags
+from simdiv.cli import reading
 from simdiv.cli.launch import is_first_rank, ranks_together, read_once
-from simdiv.cli.output import distinct_names, print_json, print_paragraph, print_table
+from simdiv.cli.output import print_json, print_paragraph, print_table
 
 _ROWS_ON_A_TERMINAL = 5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "inputs",
-        nargs="*",
-        metavar="INPUT",
-        help="a file, a prepared folder, macs, clotho or audiocaps (or one split: clotho:test); without any, a sample",
-    )
+    reading.add_dataset_flags(parser)
     flags.add_measures_flag(parser, "of agreement: jaccard, bleu, sbert, bertscore, fluency, all or none")
     parser.add_argument("--by", action="append", metavar="COLUMN", help="break results down by this column")
-    parser.add_argument("--merge", action="store_true", help="audit the inputs as one dataset, not side by side")
     parser.add_argument(
         "--hints", nargs="+", action=flags.Words, metavar="HINT", help="hints that every writer was shown"
     )
@@ -33,7 +28,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--examples", type=int, metavar="N", help="how many clips and captions to list for review")
     parser.add_argument("--html", metavar="PATH", help="also write a self-contained report")
     flags.add_output_flags(parser, confidence=None)
-    flags.add_file_flags(parser, "caption", "clip", "hints", "tags", "annotator", "competence")
     flags.add_model_flags(parser, captions=True)
 
 
@@ -63,21 +57,10 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _read(arguments: argparse.Namespace) -> tuple[list[Any], dict[str, Any]]:
-    from dataclasses import replace
-
-    from simdiv.datasets import sources
-    from simdiv.readers.caption_table import CaptionTable
     from simdiv.readers.reader import read_vocabulary
-    from simdiv.readers.roles import ReadOptions
 
-    reading = ReadOptions(**flags.given(arguments, ReadOptions.__dataclass_fields__))
-    tables = [sources.open_captions(name, reading, arguments.data_dir, want_hints=True) for name in arguments.inputs]
-    names = distinct_names([table.name for table in tables], arguments.inputs)
-    tables = [replace(table, name=name) for table, name in zip(tables, names, strict=True)]
-    if arguments.merge and tables:
-        tables = [CaptionTable.joined("merged", tables, "input")]
-    vocabulary = {"vocabulary": read_vocabulary(arguments.vocabulary, reading.encoding)} if arguments.vocabulary else {}
-    return tables or [sources.sample_captions()], vocabulary
+    path, encoding = arguments.vocabulary, arguments.encoding or "utf-8"
+    return reading.read_datasets(arguments), {"vocabulary": read_vocabulary(path, encoding)} if path else {}
 
 
 def _print(audits: list[Any], most: int) -> None:

@@ -1,4 +1,4 @@
-"""Serve all the demos as tabs, on this machine only."""
+"""`simdiv demo`."""
 
 import argparse
 import os

@@ -1,4 +1,4 @@
-"""Write a Hugging Face Space for each demo, and upload them on request."""
+"""`simdiv export`."""
 
 import argparse
 from pathlib import Path

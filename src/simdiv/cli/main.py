@@ -4,25 +4,36 @@ import argparse
 import io
 import sys
 from collections.abc import Callable, Sequence
+from importlib import import_module
 
 from simdiv import __version__
-from simdiv.cli import audit, demo, export, push_dataset, score, sts
 from simdiv.cli.launch import is_first_rank
 from simdiv.cli.output import printable
 from simdiv.core.errors import InputError, collected_warnings
 
-# Each has a one-line docstring, `add_arguments(parser)` and `run(arguments)`.
-COMMANDS = {"audit": audit, "score": score, "sts": sts, "demo": demo, "export": export, "push-dataset": push_dataset}
+# Each has a module here, with `add_arguments(parser)` and `run(arguments)`. Only the one that is named is imported.
+COMMANDS = {
+    "audit": "Measure the diversity, bias and agreement of caption datasets.",
+    "score": "Score captioning systems against references.",
+    "sts": "Evaluate a sentence encoder, or word vectors, on semantic textual similarity.",
+    "demo": "Serve all the demos as tabs, on this machine only.",
+    "export": "Write a Hugging Face Space for each demo, and upload them on request.",
+    "push-dataset": "Upload a prepared dataset to the Hub, as a private one unless you say otherwise.",
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if argv is None else list(argv)
     parser = argparse.ArgumentParser(prog="simdiv", description="Similarity, diversity and bias of short texts.")
     parser.add_argument("--version", action="version", version=f"simdiv {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
-    for name, command in COMMANDS.items():
-        command.add_arguments(commands.add_parser(name, help=command.__doc__, description=command.__doc__))
-    arguments = parser.parse_args(argv)
-    return run_plainly(lambda: COMMANDS[arguments.command].run(arguments))
+    for name, summary in COMMANDS.items():
+        own = commands.add_parser(name, help=summary, description=summary)
+        if words[:1] == [name]:
+            command = import_module(f"simdiv.cli.{name.replace('-', '_')}")
+            command.add_arguments(own)
+    arguments = parser.parse_args(words)
+    return run_plainly(lambda: command.run(arguments))
 
 
 def run_plainly(work: Callable[[], None]) -> int:

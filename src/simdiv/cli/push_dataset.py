@@ -1,4 +1,4 @@
-"""Upload a prepared dataset to the Hub. It is private unless you say otherwise, since its terms may forbid sharing."""
+"""`simdiv push-dataset`."""
 
 import argparse
 from pathlib import Path

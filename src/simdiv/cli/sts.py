@@ -1,17 +1,16 @@
-"""Evaluate a sentence encoder, or word vectors, on semantic textual similarity."""
+"""`simdiv sts`."""
 
 import argparse
 from typing import Any
 
 from simdiv.cli import arguments as flags
+from simdiv.cli import reading
 from simdiv.cli.output import print_json, print_table
 from simdiv.core.errors import InputError, warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", nargs="?", help="a file of pairs, or translated_sts; without one, a sample")
-    parser.add_argument("gold_file", nargs="?", metavar="GOLD", help="the same as --gold")
-    parser.add_argument("--gold", metavar="FILE", help="the scores for an input file in SemEval's format")
+    reading.add_pair_flags(parser)
     parser.add_argument("--scorer", help="a model's name or folder, or bow (default: multilingual MiniLM)")
     parser.add_argument("--baseline", metavar="SCORER", help="a second scorer, for a paired test")
     parser.add_argument("--prompt", help="the name of one of the model's prompts, or text")
@@ -30,23 +29,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--max-words", type=int, metavar="N", help="default: 300,000")
     group.add_argument("--save-mapping", metavar="PATH", help="from the first language to the second, as .npz")
     group.add_argument("--grid", action="store_true", help="every mapping and combination: the paper's Tables 2 to 4")
-    flags.add_file_flags(parser, "first", "second", "score", "language", "item")
     flags.add_model_flags(parser, captions=False)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from simdiv.datasets import sources
-    from simdiv.readers.sentence_pairs import PairOptions
     from simdiv.scoring.cross_lingual_sts import StsOptions, cross_lingual_sts
     from simdiv.views.sts_tables import sts_tables
 
-    reading = PairOptions(**flags.given(arguments, PairOptions.__dataclass_fields__))
-    gold = arguments.gold or arguments.gold_file
-    table = (
-        sources.open_pairs(arguments.input, reading, arguments.data_dir, gold)
-        if arguments.input
-        else sources.sample_pairs()
-    )
+    table = reading.read_sentence_pairs(arguments)
     table = table.only(arguments.pairs) if arguments.pairs else table
     options = flags.given(arguments, StsOptions.__dataclass_fields__)
     if arguments.vectors:

@@ -9,6 +9,7 @@ import numpy as np
 
 from simdiv.core.arrays import offsets_of, sizes
 from simdiv.core.errors import unknown
+from simdiv.core.items import Items
 from simdiv.readers import roles
 from simdiv.readers.cells import texts_of
 from simdiv.readers.columns import simplified
@@ -20,6 +21,8 @@ class CaptionTable:
     name: str
     captions: Clips
     clip_ids: list[str] | None  # None if the source names no clips
+    places: list[str]  # where each clip starts in its file
+    reading: tuple[str, ...] = ()  # how it was read, a line for each file
     # The rest have an entry for each caption.
     hints: list[tuple[str, ...]] | None = None  # what its writer was shown
     tags: list[tuple[str, ...]] | None = None  # what its writer ticked
@@ -29,6 +32,14 @@ class CaptionTable:
 
     def clip_name(self, clip: int) -> str:
         return self.clip_ids[clip] if self.clip_ids else f"item {clip + 1}"
+
+    def items(self) -> Items:
+        """The clips, with those columns that have one value for each clip."""
+        clip, firsts = self.captions.clip_of_caption, self.captions.clip_offsets[:-1].tolist()
+        columns = {name: [cells[first] for first in firsts] for name, cells in self.columns.items()}
+        own = {name: cells for name, cells in columns.items() if [cells[i] for i in clip.data] == self.columns[name]}
+        known = {"id": self.clip_ids, "place": self.places} if self.clip_ids else {"place": self.places}
+        return Items(known | {name: cells for name, cells in own.items() if name not in known}, self.reading)
 
     def column(self, name: str) -> list[str]:
         """As text, for each caption. `annotator` finds that column under any of its usual names."""
@@ -48,13 +59,14 @@ class CaptionTable:
 
         offsets = offsets_of(np.concatenate([sizes(table.captions.clip_offsets) for table in tables]))
         texts = join([table.captions.texts for table in tables])
-        known = ("clip_ids", "hints", "tags", "annotators", "competences")
+        known = ("clip_ids", "places", "hints", "tags", "annotators", "competences")
         shared = [column for column in tables[0].columns if all(column in table.columns for table in tables)]
         columns = {column: join([table.columns[column] for table in tables]) for column in shared}
         columns.setdefault(origin_column, join([[table.name] * len(table.captions.texts) for table in tables]))
         return cls(
             name,
             Clips(texts, offsets, grouped=len(texts) >= len(offsets)),
+            reading=tuple(line for table in tables for line in table.reading),
             columns=columns,
             **{attribute: join([getattr(table, attribute) for table in tables]) for attribute in known},
         )

@@ -144,6 +144,7 @@ def _with_roles(
         name,
         captions,
         ids,
+        [f"{columns.unit} {number}" for number in np.take(columns.numbers, captions.clip_offsets[:-1]).tolist()],
         hints=hints and list(map(names_in, hints)),
         tags=tags and list(map(names_in, tags)),
         annotators=annotators and texts_of(annotators),

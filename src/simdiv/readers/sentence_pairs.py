@@ -9,6 +9,7 @@ import numpy as np
 
 from simdiv.core.errors import InputError, unknown
 from simdiv.core.files import FilePath, lines_of, read_text
+from simdiv.core.items import Items
 from simdiv.readers.captions import checked_texts
 from simdiv.readers.cells import number_in, texts_of
 from simdiv.readers.columns import Columns, FileOptions, Layout, simplified
@@ -28,6 +29,12 @@ class PairTable:
     gold: list[float]
     language_pairs: list[str] | None = None
     item_ids: list[str] | None = None
+    places: list[str] | None = None  # of each pair in its file
+    reading: tuple[str, ...] = ()  # how it was read, a line for each file
+
+    def items(self) -> Items:
+        columns = {"id": self.item_ids, "place": self.places}
+        return Items({name: cells for name, cells in columns.items() if cells}, self.reading)
 
     def inputs(self) -> dict[str, Any]:
         """For `cross_lingual_sts`."""
@@ -40,8 +47,9 @@ class PairTable:
         if missing := sorted(wanted - set(have)):
             raise unknown(f"language pair of {self.name}", missing[0], dict.fromkeys(have))
         rows = [row for row, pair in enumerate(have) if pair in wanted]
-        columns: tuple[Any, ...] = self.pairs, self.gold, self.language_pairs, self.item_ids
-        return PairTable(self.name, *(column and [column[row] for row in rows] for column in columns))
+        columns: tuple[Any, ...] = self.pairs, self.gold, self.language_pairs, self.item_ids, self.places
+        pairs, gold, codes, ids, places = (column and [column[row] for row in rows] for column in columns)
+        return PairTable(self.name, pairs, gold, codes, ids, places, self.reading)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,6 +97,7 @@ def _pair_table(name: str, columns: Columns, options: PairOptions) -> PairTable:
         [number_in(cell, columns.place(row)) for row, cell in enumerate(columns.cells[gold])],
         codes and [f"{code}-{code}" if code.isalpha() else code for code in codes],
         texts_of(columns.cells[items]) if items else None,
+        [f"{columns.unit} {number}" for number in columns.numbers],
     )
 
 
@@ -109,7 +118,7 @@ def _semeval(inputs: FilePath, gold: FilePath, encoding: str) -> PairTable:
         lines.pop()
     if len(scores) < len(lines) or any(map(str.strip, scores[len(lines) :])):
         raise InputError(f"{gold} has {len(scores)} lines, but {inputs} has {len(lines)}.")
-    pairs, values = [], []
+    pairs, values, places = [], [], []
     for number, (line, score) in enumerate(zip(lines, scores, strict=False), start=1):
         if score.strip():
             first, second, *_ = [*line.split("\t"), ""]
@@ -117,4 +126,5 @@ def _semeval(inputs: FilePath, gold: FilePath, encoding: str) -> PairTable:
                 raise InputError(f"{inputs}, line {number}: expected two sentences with a tab between them.")
             pairs.append((first.strip(), second.strip()))
             values.append(number_in(score, f"{gold}, line {number}"))
-    return PairTable(short_name(inputs), pairs, values)
+            places.append(f"line {number}")
+    return PairTable(short_name(inputs), pairs, values, places=places)
