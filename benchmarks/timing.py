@@ -15,11 +15,11 @@ SPEED_PAGE = Path(__file__).parent.parent / "docs" / "speed.md"
 
 def forget_all_text() -> None:
     """Empty every cache that simdiv keeps of text. Models stay loaded."""
-    from simdiv.encoders.base import EMBEDDINGS
+    from simdiv.core.store import SHARED
     from simdiv.measures import references
     from simdiv.text import ptb
 
-    EMBEDDINGS.clear()
+    SHARED.embeddings.clear()
     references._prepared.clear()
     ptb.chunk_tokens.cache_clear()
 

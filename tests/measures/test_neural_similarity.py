@@ -14,7 +14,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from simdiv import InputError, SimdivWarning, caption_similarity
 from simdiv.core.progress import reporting_to
-from simdiv.encoders.base import EMBEDDINGS
+from simdiv.core.store import SHARED
 from simdiv.encoders.sentences import SentenceEncoder
 from simdiv.measures.options import DEFAULT_SBERT
 
@@ -136,10 +136,10 @@ def test_white_space_and_accents_are_one_text():
 
 def test_a_score_does_not_depend_on_its_company():
     predictions, references = random_captions(1000, seed=0), random_captions(1000, seed=1)
-    EMBEDDINGS.clear()
+    SHARED.embeddings.clear()
     together = caption_similarity(predictions, references, details=True, **NEURAL)["details"]
     for item in (0, 500, 999):
-        EMBEDDINGS.clear()
+        SHARED.embeddings.clear()
         alone = caption_similarity([predictions[item]], [references[item]], **NEURAL)
         for key in ("sbert", "bertscore_f1"):
             assert alone[key] == pytest.approx(together[key][item], abs=1e-5)
@@ -182,22 +182,22 @@ def test_references_are_encoded_once_and_memory_is_flat(monkeypatch):
     monkeypatch.setattr(
         SentenceEncoder, "_encode", lambda self, texts: encoded.append(len(texts)) or encode(self, texts)
     )
-    cached = EMBEDDINGS.spent
+    cached = SHARED.embeddings.spent
     tracemalloc.start()
     for seed in range(1, 101):
         epoch(seed)
     grown = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
-    assert (set(encoded), EMBEDDINGS.spent) == ({3}, cached)
+    assert (set(encoded), SHARED.embeddings.spent) == ({3}, cached)
     assert grown < 300 * 384 * 4  # less than the predictions' vectors alone
 
 
 def test_the_cache_keeps_to_its_budget(monkeypatch):
     expected = caption_similarity(PREDICTIONS, CLIPS, **NEURAL)
-    EMBEDDINGS.clear()
-    monkeypatch.setattr(EMBEDDINGS, "budget", 50_000)
+    SHARED.embeddings.clear()
+    monkeypatch.setattr(SHARED.embeddings, "budget", 50_000)
     assert same(caption_similarity(PREDICTIONS, CLIPS, **NEURAL), expected, 1e-6)
-    assert 0 < EMBEDDINGS.spent <= 50_000
+    assert 0 < SHARED.embeddings.spent <= 50_000
 
 
 def test_one_module_serves_several_threads(load_module):
@@ -207,7 +207,7 @@ def test_one_module_serves_several_threads(load_module):
     ]
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda job: module.compute(**job), jobs))
-    EMBEDDINGS.clear()
+    SHARED.embeddings.clear()
     assert all(same(result, module.compute(**job), 1e-5) for job, result in zip(jobs, results, strict=True))
 
 

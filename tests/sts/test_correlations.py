@@ -8,7 +8,7 @@ from sentence_transformers import SentenceTransformer
 
 import simdiv
 from simdiv import InputError, SimdivWarning, cross_lingual_sts
-from simdiv.encoders.base import EMBEDDINGS
+from simdiv.core.store import SHARED
 from simdiv.encoders.sentences import SentenceEncoder
 from simdiv.measures.options import DEFAULT_SBERT
 
@@ -114,7 +114,7 @@ def test_a_prompt_by_name():
 def test_sixteen_language_pairs_cost_eight_sets_of_sentences(monkeypatch):
     encoded, encode = [], SentenceEncoder._encode
     monkeypatch.setattr(SentenceEncoder, "_encode", lambda self, texts: encoded.extend(texts) or encode(self, texts))
-    EMBEDDINGS.clear()
+    SHARED.embeddings.clear()
     assert cross_lingual_sts(**simdiv.sample_pairs().inputs())["pearson_crosslingual"] > 0.8
     assert len(encoded) == 8 * 12
 

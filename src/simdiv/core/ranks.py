@@ -67,8 +67,12 @@ def split_among_ranks(items: int, work: Callable[[slice], Floats]) -> Floats:
 
 def _meet(distributed: Any) -> None:
     """Wait for the other ranks, for a limited time: a collective call would wait for an absent one for ever."""
+    from simdiv.core.torch_private import rendezvous_store
+
     seconds = float(os.environ.get("SIMDIV_RANK_TIMEOUT", "120"))
-    store = distributed.distributed_c10d._get_default_store()
+    if (store := rendezvous_store()) is None:
+        distributed.barrier()  # the process group's own time limit applies
+        return
     meeting = next(_meetings)
     keys = [f"simdiv/{meeting}/{rank}" for rank in range(distributed.get_world_size())]
     store.set(keys[distributed.get_rank()], "here")

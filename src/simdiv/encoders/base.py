@@ -1,6 +1,5 @@
-"""What all encoders share: each distinct sentence is encoded once, and kept in one cache that is bounded in bytes."""
+"""What all encoders share: each distinct sentence is encoded once, and kept in the caller's store."""
 
-import os
 import sys
 import threading
 import unicodedata
@@ -13,10 +12,10 @@ import numpy as np
 import torch
 
 from simdiv.core.arrays import Floats, Ints, number_distinct
-from simdiv.core.cache import BoundedCache
 from simdiv.core.errors import warn
 from simdiv.core.progress import progress
 from simdiv.core.ranks import split_among_ranks
+from simdiv.core.store import Store
 
 _ENTRY_OVERHEAD = 500  # bytes of Python objects around a cached array
 
@@ -28,11 +27,11 @@ class Encoded:
     ids: list[int]  # of the tokens, where the vectors are theirs
     cut: bool
 
+    @property
+    def size(self) -> int:
+        return self.vectors.nbytes + sys.getsizeof(self.text) + 40 * len(self.ids) + _ENTRY_OVERHEAD
 
-EMBEDDINGS: BoundedCache[Encoded] = BoundedCache(
-    int(os.environ.get("SIMDIV_CACHE_MB", "512")) << 20,
-    lambda encoded: encoded.vectors.nbytes + sys.getsizeof(encoded.text) + 40 * len(encoded.ids) + _ENTRY_OVERHEAD,
-)
+
 _serial_numbers = count()
 
 
@@ -42,16 +41,17 @@ class Encoder(ABC):
     def __init__(self, name: str, device: torch.device, dtype: torch.dtype, limit: int, *, frozen: bool = True) -> None:
         """The weights of a model that is not `frozen` may change between calls, so its vectors are not kept."""
         self.name, self.device, self.dtype, self.limit = name, device, dtype, limit
-        self._cache = EMBEDDINGS if frozen else BoundedCache(EMBEDDINGS.budget, EMBEDDINGS.cost)
+        self._own_store = None if frozen else Store()
         self._serial_number = next(_serial_numbers)
         self._lock = threading.Lock()  # a tokeniser holds its settings as state
 
     @abstractmethod
     def _encode(self, texts: list[str]) -> list[Encoded]: ...
 
-    def encode(self, texts: Sequence[str], passing: frozenset[str] = frozenset()) -> list[Encoded]:
+    def encode(self, texts: Sequence[str], store: Store, passing: frozenset[str] = frozenset()) -> list[Encoded]:
         """Texts that are only `passing`, such as one epoch's predictions, are not added to the cache."""
-        known = {text: self._cache.get((self._serial_number, text)) for text in texts}
+        cache = (self._own_store or store).embeddings
+        known = {text: cache.get((self._serial_number, text)) for text in texts}
         new = [text for text, encoded in known.items() if encoded is None]
         if new:
             with self._lock:
@@ -59,7 +59,7 @@ class Encoder(ABC):
         found = {text: encoded for text, encoded in known.items() if encoded is not None}
         for text in new:
             if text not in passing:
-                self._cache.put((self._serial_number, text), found[text])
+                cache.put((self._serial_number, text), found[text])
         if any(encoded.cut for encoded in found.values()):
             warn(f"Text longer than the {self.limit} tokens that {self.name} takes was cut to that length.")
         return [found[text] for text in texts]
@@ -69,6 +69,7 @@ class Encoder(ABC):
         left: Sequence[str],
         right: Sequence[str],
         score: Callable[[list[Encoded], Ints, Ints], Floats],
+        store: Store,
         *,
         left_is_passing: bool = False,
     ) -> Floats:
@@ -86,7 +87,7 @@ class Encoder(ABC):
             with progress(self.name, len(order), "pair") as advance:
                 for block in np.array_split(order, len(order) // self.pairs_per_block + 1):
                     needed, places = np.unique(pairs[:, block], return_inverse=True)
-                    sentences = self.encode([texts[text] for text in needed.tolist()], passing)
+                    sentences = self.encode([texts[text] for text in needed.tolist()], store, passing)
                     scores.append(score(sentences, *places.reshape(2, -1)))
                     advance(len(block))
             return np.concatenate(scores)[order.argsort()]

@@ -8,6 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from simdiv.core.torch_private import onednn_linear
+
 # Takes groups of equally long sentences, each (sentences, length), and gives each group's (sentences, length, width).
 Backbone = Callable[[Sequence[Tensor]], list[Tensor]]
 
@@ -50,22 +52,19 @@ def packed_backbone(model: Any, dtype: torch.dtype) -> Backbone | None:
 
 
 class _Product:
-    """Linear layers side by side as one product. On a CPU the weights are laid out once for oneDNN."""
+    """Linear layers side by side as one product."""
 
     def __init__(self, *layers: nn.Linear, dtype: torch.dtype, gelu: bool = False) -> None:
-        self.gelu = gelu
-        self.bias = torch.cat([layer.bias.detach() for layer in layers]).to(dtype)
-        self.weight = torch.cat([layer.weight.detach() for layer in layers]).to(dtype)
-        if self.weight.is_cpu and torch.backends.mkldnn.is_available():
-            self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, 1024)
+        weight = torch.cat([layer.weight.detach() for layer in layers]).to(dtype)
+        bias = torch.cat([layer.bias.detach() for layer in layers]).to(dtype)
+        activation = nn.GELU() if gelu else nn.Identity()
+        self.dtype = dtype
+        self.multiply = onednn_linear(weight, bias, gelu=gelu) or (
+            lambda tokens: activation(functional.linear(tokens, weight, bias))
+        )
 
     def __call__(self, tokens: Tensor) -> Tensor:
-        tokens = tokens.to(self.bias.dtype)
-        if self.weight.is_mkldnn:
-            activation, variant = ("gelu", "none") if self.gelu else ("none", "")
-            return torch.ops.mkldnn._linear_pointwise(tokens, self.weight, self.bias, activation, [], variant)
-        product = functional.linear(tokens, self.weight, self.bias)
-        return functional.gelu(product) if self.gelu else product
+        return self.multiply(tokens.to(self.dtype))
 
 
 class _Layer:

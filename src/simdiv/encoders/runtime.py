@@ -7,6 +7,7 @@ from typing import Any
 import torch
 
 from simdiv.core.errors import InputError
+from simdiv.core.torch_private import cpu_has_bfloat16
 
 
 def pick_device(device: Any) -> torch.device:
@@ -28,7 +29,7 @@ def pick_dtype(precision: str, device: torch.device) -> torch.dtype:
         return torch.float32
     if device.type != "cpu":
         return torch.float16
-    native = torch.cpu._is_avx512_bf16_supported() and torch.backends.mkldnn.is_available()
+    native = cpu_has_bfloat16() and torch.backends.mkldnn.is_available()
     return torch.bfloat16 if native else torch.float32
 
 

@@ -12,6 +12,7 @@ from torch.nn.functional import normalize
 
 from simdiv.core.arrays import Floats, Ints
 from simdiv.core.errors import InputError
+from simdiv.core.store import Store
 from simdiv.encoders.base import Encoded, Encoder
 from simdiv.encoders.batching import run_in_batches, token_limit, tokenize
 from simdiv.encoders.loading import load_once
@@ -37,8 +38,10 @@ class SentenceEncoder(Encoder):
             model.max_seq_length = limit  # for its own pass; a caller's model is left as it is
         super().__init__(name, model.device, dtype if self._backbone else torch.float32, limit, frozen=frozen)
 
-    def cosines(self, left: Sequence[str], right: Sequence[str], *, left_is_passing: bool = False) -> Floats:
-        return self.compare(left, right, _cosines, left_is_passing=left_is_passing)
+    def cosines(
+        self, left: Sequence[str], right: Sequence[str], store: Store, *, left_is_passing: bool = False
+    ) -> Floats:
+        return self.compare(left, right, _cosines, store, left_is_passing=left_is_passing)
 
     def _is_plain(self) -> bool:
         """Whether the model is no more than a tokeniser, a float32 transformer, and pooling over all its tokens."""

@@ -13,6 +13,7 @@ import numpy as np
 
 from simdiv.core.arrays import Floats, Ints, ratio
 from simdiv.core.errors import InputError, warn
+from simdiv.core.store import SHARED
 from simdiv.measures.batches import Agreement, Batch, Scoring
 from simdiv.measures.options import SimilarityOptions
 from simdiv.stats.statistic import Statistic
@@ -50,7 +51,7 @@ def score(batch: Scoring) -> dict[str, Statistic]:
 def token_matches(one: str, other: str, options: SimilarityOptions) -> dict[str, Any]:
     """The cosine of each token of one caption with each of the other's, without the start and end markers."""
     encoder = _encoder(options)
-    sides = encoder.encode([one, other], passing=frozenset((one, other)))
+    sides = encoder.encode([one, other], SHARED, passing=frozenset((one, other)))
     weights = _uniform_weights(encoder)
     kept = [weights[side.ids].nonzero()[0] for side in sides]
     rows, columns = (
@@ -73,7 +74,7 @@ def _pair_scores(batch: Batch) -> Floats:
     baseline = _baseline(encoder, options.language) if options.bertscore_rescale else np.zeros(3)
     weights = _idf_weights(encoder, batch.right_texts) if options.bertscore_idf else _uniform_weights(encoder)
     matching: Callable[..., Floats] = partial(bertscore, token_weights=weights)
-    compare = partial(encoder.compare, score=matching, left_is_passing=isinstance(batch, Scoring))
+    compare = partial(encoder.compare, score=matching, store=SHARED, left_is_passing=isinstance(batch, Scoring))
     scores = batch.on_texts(lambda left, right: (compare(left, right) - baseline) / (1 - baseline))
     if np.isnan(scores).any():
         warn("bertscore is undefined for captions whose tokens are all in every reference, since their IDF is 0.")

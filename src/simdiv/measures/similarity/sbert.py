@@ -3,6 +3,7 @@
 from functools import partial
 
 from simdiv.core.arrays import Floats, segment_means
+from simdiv.core.store import SHARED
 from simdiv.measures.batches import Agreement, Batch, Scoring
 from simdiv.stats.statistic import Statistic
 
@@ -25,4 +26,4 @@ def _cosines(batch: Batch) -> Floats:
     options = batch.options
     encoder = sentence_encoder(options.sbert_model, options.device, options.precision)
     batch.settings |= {"sbert": encoder.name, "sbert_precision": encoder.precision}
-    return batch.on_texts(partial(encoder.cosines, left_is_passing=isinstance(batch, Scoring)))
+    return batch.on_texts(partial(encoder.cosines, store=SHARED, left_is_passing=isinstance(batch, Scoring)))

@@ -14,6 +14,7 @@ from simdiv.core.arrays import Floats, Ints
 from simdiv.core.errors import InputError, undefined, warn
 from simdiv.core.inputs import as_numbers
 from simdiv.core.options import ModelOptions
+from simdiv.core.store import SHARED
 from simdiv.text.words import UNSPACED_CHARACTER, folded
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -38,7 +39,7 @@ def score_pairs(
 
         encoder = sentence_encoder(scorer, options.device, options.precision, prompt)
         settings = {"scorer": encoder.name, "prompt": encoder.prompt or None, "precision": encoder.precision}
-        return Scored(encoder.cosines(first, second), dict(settings))
+        return Scored(encoder.cosines(first, second, SHARED), dict(settings))
     if _is_instance(scorer, "simdiv.measures.sts.vectors.scorer", "WordVectorScorer"):
         return _by_word_vectors(scorer, first, second, groups)
     if callable(scorer):
