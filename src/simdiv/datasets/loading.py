@@ -7,8 +7,9 @@ from typing import Any
 
 from simdiv.core.errors import unknown
 from simdiv.core.files import FilePath, existing_file
+from simdiv.core.folders import cache_folder
 from simdiv.datasets import audiocaps, clotho, macs, prepared, translated_sts
-from simdiv.datasets.source import Recipe, Source, cache_folder
+from simdiv.datasets.source import Recipe, Source
 
 DATASETS: dict[str, Any] = {"macs": macs, "translated_sts": translated_sts, "clotho": clotho, "audiocaps": audiocaps}
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from simdiv.core.errors import InputError
 from simdiv.core.files import FilePath
+from simdiv.core.folders import cache_folder
 
 # For each config and split, its rows: an Arrow table, or a reader of batches.
 Tables = dict[str, dict[str, Any]]
@@ -31,12 +32,6 @@ class Recipe:
     files: list[Path]
     build: Callable[[], Tables]
     variant: str = ""
-
-
-def cache_folder() -> Path:
-    from platformdirs import user_cache_path
-
-    return Path(os.environ.get("SIMDIV_CACHE") or user_cache_path("simdiv"))
 
 
 class Source:
