@@ -9,7 +9,7 @@ from typing import Any
 import simdiv
 from benchmarks import data
 from benchmarks.scale import whole_process
-from benchmarks.timing import best_time, duration, forget_all_text
+from benchmarks.timing import best_time, duration, forget_all_text, load
 from simdiv.demos import caption_similarity, lexical_diversity, vocab_bias
 from simdiv.readers.audioset_labels import labels_of
 from simdiv.views.report import write_report
@@ -28,8 +28,8 @@ def _calls(folder: Path) -> Iterator[tuple[str, str, Callable[[], Any]]]:
     clips, train = data.clotho(), data.rows("audiocaps", "train.csv")
     hints = labels_of([row[1] for row in train], data.path("audiocaps", "unbalanced_train_segments.csv"))
     captions, few = [row[3] for row in train], [clip[0] for clip in clips[:8]]
-    diversity, bias = simdiv.load("lexical_diversity"), simdiv.load("vocab_bias")
-    lexical = simdiv.load("caption_similarity", measures=["bleu", "rouge_l", "cider_d", "jaccard"])
+    diversity, bias = load("lexical_diversity"), load("vocab_bias")
+    lexical = load("caption_similarity", measures=["bleu", "rouge_l", "cider_d", "jaccard"])
     yield "Diversity, 8 captions", "`evaluate`", lambda: diversity.compute(predictions=few)
     yield "Bias, 8 captions", "`evaluate`", lambda: bias.compute(predictions=captions[:8], hints=hints[:8])
     yield "Lexical scores, 8 captions", "`evaluate`", lambda: lexical.compute(predictions=few, references=clips[:8])

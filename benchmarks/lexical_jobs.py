@@ -17,7 +17,7 @@ from pycocoevalcap.rouge.rouge import Rouge
 
 import simdiv
 from benchmarks import data
-from benchmarks.timing import Job, forget_all_text
+from benchmarks.timing import Job, forget_all_text, load
 from simdiv.text.ptb import chunk_tokens
 from simdiv.text.words import words
 
@@ -27,14 +27,14 @@ _COCO_KEYS = ("bleu_1", "bleu_2", "bleu_3", "bleu_4", "rouge_l", "cider_d")
 def jobs() -> Iterator[Job]:
     clips = data.clotho()
     tokens = [[words(caption) for caption in clip] for clip in clips]
-    agreement = simdiv.load("caption_similarity", measures=["jaccard", "bleu"])
+    agreement = load("caption_similarity", measures=["jaccard", "bleu"])
     yield Job(
         "Pairwise Jaccard and BLEU-4, all Clotho",
         "NLTK",
         lambda: pick(agreement.compute(predictions=clips), "jaccard", "bleu_4"),
         lambda: nltk_agreement(tokens),
     )
-    diversity = simdiv.load("lexical_diversity")
+    diversity = load("lexical_diversity")
     yield Job(
         "MATTR (100), MTLD, HD-D, all Clotho",
         "LexicalRichness",
@@ -47,7 +47,7 @@ def jobs() -> Iterator[Job]:
 
 def _coco_jobs() -> Iterator[Job]:
     references, (earlier, _, predictions) = data.clotho("evaluation"), data.systems().values()
-    module = simdiv.load("caption_similarity", measures=["bleu", "rouge_l", "cider_d"])
+    module = load("caption_similarity", measures=["bleu", "rouge_l", "cider_d"])
     truths = dict(enumerate(list(map(ptb, clip)) for clip in references))
     candidates = dict(enumerate([ptb(caption)] for caption in predictions))
 

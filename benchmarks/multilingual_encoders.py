@@ -8,9 +8,8 @@ from functools import partial
 import simdiv
 from benchmarks import data
 from benchmarks.timing import best_time, duration, forget_all_text
-from simdiv.core.tables import estimate
 from simdiv.demos.cross_lingual_sts import SCORERS
-from simdiv.measures.sts.scorers import DEFAULT_MODEL
+from simdiv.measures.pair_scorers import MULTILINGUAL_MODEL
 
 
 def main() -> None:
@@ -22,9 +21,10 @@ def main() -> None:
     print("|---|---:|---:|---:|---:|---:|")
     for scorer in SCORERS:
         evaluate = partial(simdiv.cross_lingual_sts, **translated.inputs(), scorer=scorer)
-        result = evaluate(baseline=DEFAULT_MODEL, confidence=0.95)
+        result = evaluate(baseline=MULTILINGUAL_MODEL, confidence=0.95)
         cells = [f"{simdiv.cross_lingual_sts(**english.inputs(), scorer=scorer)['pearson']:.3f}"]
-        cells += [estimate(result, f"pearson_crosslingual{ending}") for ending in ("", "_difference", "_p")]
+        mean = result.estimates["pearson_crosslingual"]
+        cells += [f"{mean}", f"{mean.difference}", f"{mean.p:.3f}"]
         cells.append(duration(best_time(evaluate, 2, forget_all_text)[0]))
         print(f"| `{scorer.rpartition('/')[2]}` | {' | '.join(cells)} |", flush=True)
 

@@ -12,11 +12,10 @@ from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.evaluation import EmbeddingSimilarityEvaluator
 from tokenizers.pre_tokenizers import ByteLevel
 
-import simdiv
 from benchmarks import data
-from benchmarks.timing import Job, best_time, forget_all_text
-from simdiv.measures.options import DEFAULT_SBERT
-from simdiv.measures.sts.scorers import DEFAULT_MODEL
+from benchmarks.timing import Job, best_time, forget_all_text, load
+from simdiv.measures.pair_scorers import MULTILINGUAL_MODEL
+from simdiv.measures.similarity.sbert import DEFAULT_SBERT
 from simdiv.measures.sts.vectors.vec_files import read_vec
 
 _BATCH_SIZES = (32, 64, 128)
@@ -49,7 +48,7 @@ def _caption_jobs(
 ) -> Iterator[Job]:
     references = data.clotho("evaluation")[:clips]
     earlier, _, predictions = (captions[:clips] for captions in data.systems().values())
-    module = simdiv.load("caption_similarity", measures=measure, details=True)
+    module = load("caption_similarity", measures=measure, details=True)
     part = predictions[: clips // 3], references[: clips // 3]
     batch_size = min(_BATCH_SIZES, key=lambda size: best_time(partial(score, *part, size), 1)[0])
     theirs = partial(score, predictions, references, batch_size)
@@ -73,7 +72,7 @@ def _caption_jobs(
 
 def sts_jobs() -> Iterator[Job]:
     pairs, gold = data.translated_sts()
-    model, module = SentenceTransformer(DEFAULT_MODEL), simdiv.load("cross_lingual_sts")
+    model, module = SentenceTransformer(MULTILINGUAL_MODEL), load("cross_lingual_sts")
     inputs = {
         "predictions": list(chain(*pairs.values())),
         "references": gold * len(pairs),

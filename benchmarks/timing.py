@@ -10,17 +10,25 @@ from typing import Any
 
 import numpy as np
 
+import simdiv
+
 SPEED_PAGE = Path(__file__).parent.parent / "docs" / "speed.md"
+_MODULES: list[Any] = []
+
+
+def load(name: str, **options: Any) -> Any:
+    """`simdiv.load`, for a module whose own store `forget_all_text` empties too."""
+    _MODULES.append(simdiv.load(name, **options))
+    return _MODULES[-1]
 
 
 def forget_all_text() -> None:
     """Empty every cache that simdiv keeps of text. Models stay loaded."""
     from simdiv.core.store import SHARED
-    from simdiv.measures import references
     from simdiv.text import ptb
 
-    SHARED.embeddings.clear()
-    references._prepared.clear()
+    for store in (SHARED, *(module._store for module in _MODULES)):
+        store.clear()
     ptb.chunk_tokens.cache_clear()
 
 

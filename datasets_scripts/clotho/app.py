@@ -1,6 +1,6 @@
-from simdiv.demos.app import launch, page
+import simdiv
 
-demo = page("clotho")
+demo = simdiv.demo_page("clotho")
 
 if __name__ == "__main__":
-    launch(demo)
+    simdiv.launch_demo(demo)

@@ -2,7 +2,7 @@
 
 import sys
 
-from simdiv.cli.prepare import main
+import simdiv
 
 if __name__ == "__main__":
-    sys.exit(main("macs", __file__))
+    sys.exit(simdiv.prepare_command("macs", __file__))

@@ -1,6 +1,6 @@
-from simdiv.demos.app import launch, page
+import simdiv
 
-demo = page("translated_sts")
+demo = simdiv.demo_page("translated_sts")
 
 if __name__ == "__main__":
-    launch(demo)
+    simdiv.launch_demo(demo)

@@ -1,6 +1,6 @@
-from simdiv.demos.app import launch, page
+import simdiv
 
-demo = page("caption_similarity")
+demo = simdiv.demo_page("caption_similarity")
 
 if __name__ == "__main__":
-    launch(demo)
+    simdiv.launch_demo(demo)

@@ -1,22 +1,17 @@
 """Similarity of captions, as an evaluate module."""
 
 import datasets
-import evaluate
-import simdiv.integrations.evaluate_module as adapter  # From: <folder or git+URL of the simdiv repository>
-import simdiv.scoring.caption_similarity  # From: <folder or git+URL of the simdiv repository>
+import simdiv  # From: <folder or git+URL of the simdiv repository>
+
+TEXT = datasets.Value("string")
 
 
-class CaptionSimilarity(adapter.Module):
-    family = simdiv.scoring.caption_similarity.FAMILY
+class CaptionSimilarity(simdiv.EvaluateModule):
+    """Agreement among a clip's captions, or scores of predictions against references."""
 
-    def _info(self) -> evaluate.MetricInfo:
-        return evaluate.MetricInfo(
-            description="Agreement among a clip's captions, or scores of predictions against references.",
-            citation=adapter.CAPTION_PAPER,
-            inputs_description=simdiv.caption_similarity.__doc__,
-            features=[
-                datasets.Features(predictions=adapter.TEXT, references=adapter.TEXTS),
-                datasets.Features(predictions=adapter.TEXT, references=adapter.TEXT),
-                datasets.Features(predictions=adapter.TEXTS),
-            ],
-        )
+    computes = "caption_similarity"
+    shapes = (
+        {"predictions": TEXT, "references": datasets.List(TEXT)},
+        {"predictions": TEXT, "references": TEXT},
+        {"predictions": datasets.List(TEXT)},
+    )

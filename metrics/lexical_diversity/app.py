@@ -1,6 +1,6 @@
-from simdiv.demos.app import launch, page
+import simdiv
 
-demo = page("lexical_diversity")
+demo = simdiv.demo_page("lexical_diversity")
 
 if __name__ == "__main__":
-    launch(demo)
+    simdiv.launch_demo(demo)

@@ -1,21 +1,16 @@
 """Lexical diversity of captions, as an evaluate module."""
 
 import datasets
-import evaluate
-import simdiv.integrations.evaluate_module as adapter  # From: <folder or git+URL of the simdiv repository>
-import simdiv.scoring.lexical_diversity  # From: <folder or git+URL of the simdiv repository>
+import simdiv  # From: <folder or git+URL of the simdiv repository>
+
+TEXT = datasets.Value("string")
 
 
-class LexicalDiversity(adapter.Module):
-    family = simdiv.scoring.lexical_diversity.FAMILY
+class LexicalDiversity(simdiv.EvaluateModule):
+    """How varied the words of a set of captions are: TTR, MATTR, MTLD, HD-D and distinct-n."""
 
-    def _info(self) -> evaluate.MetricInfo:
-        return evaluate.MetricInfo(
-            description="How varied the words of a set of captions are: TTR, MATTR, MTLD, HD-D and distinct-n.",
-            citation=adapter.CAPTION_PAPER,
-            inputs_description=simdiv.lexical_diversity.__doc__,
-            features=[
-                datasets.Features(predictions=adapter.TEXT),
-                datasets.Features(predictions=adapter.TEXTS),
-            ],
-        )
+    computes = "lexical_diversity"
+    shapes = (
+        {"predictions": TEXT},
+        {"predictions": datasets.List(TEXT)},
+    )

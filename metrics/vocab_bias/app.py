@@ -1,6 +1,6 @@
-from simdiv.demos.app import launch, page
+import simdiv
 
-demo = page("vocab_bias")
+demo = simdiv.demo_page("vocab_bias")
 
 if __name__ == "__main__":
-    launch(demo)
+    simdiv.launch_demo(demo)

@@ -3,16 +3,21 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
+    from simdiv.cli.prepare import prepare_command as prepare_command
     from simdiv.core.errors import InputError as InputError
     from simdiv.core.errors import SimdivWarning as SimdivWarning
+    from simdiv.core.keys import Key as Key
     from simdiv.datasets.loading import load_dataset as load_dataset
     from simdiv.datasets.sources import sample_pairs as sample_pairs
+    from simdiv.demos.app import demo_page as demo_page
+    from simdiv.demos.app import launch_demo as launch_demo
+    from simdiv.integrations.evaluate_module import EvaluateModule as EvaluateModule
     from simdiv.integrations.loading import load as load
     from simdiv.jobs.audit import audit as audit
-    from simdiv.jobs.compare import compare_systems as compare_systems
+    from simdiv.measures.measure import Measure as Measure
     from simdiv.measures.similarity.cider_d import CiderCorpus as CiderCorpus
     from simdiv.measures.sts.vectors.scorer import WordVectorScorer as WordVectorScorer
     from simdiv.readers.captions import read_captions as read_captions
@@ -20,26 +25,41 @@ if TYPE_CHECKING:
     from simdiv.readers.predictions import read_system as read_system
     from simdiv.readers.sentence_pairs import read_pairs as read_pairs
     from simdiv.scoring.caption_similarity import caption_similarity as caption_similarity
+    from simdiv.scoring.caption_similarity import compare_systems as compare_systems
     from simdiv.scoring.cross_lingual_sts import cross_lingual_sts as cross_lingual_sts
     from simdiv.scoring.lexical_diversity import lexical_diversity as lexical_diversity
+    from simdiv.scoring.result import Result as Result
+    from simdiv.scoring.scorer import Scorer as Scorer
     from simdiv.scoring.vocab_bias import vocab_bias as vocab_bias
     from simdiv.stats.competence import annotator_competence as annotator_competence
+    from simdiv.stats.outcome import Outcome as Outcome
+    from simdiv.stats.statistic import Statistic as Statistic
 
 # Each name is imported on first use, so that `import simdiv` costs nothing.
 _HOMES = {
     "CiderCorpus": "measures.similarity.cider_d",
+    "EvaluateModule": "integrations.evaluate_module",
     "InputError": "core.errors",
+    "Key": "core.keys",
+    "Measure": "measures.measure",
+    "Outcome": "stats.outcome",
+    "Result": "scoring.result",
+    "Scorer": "scoring.scorer",
     "SimdivWarning": "core.errors",
+    "Statistic": "stats.statistic",
     "WordVectorScorer": "measures.sts.vectors.scorer",
     "annotator_competence": "stats.competence",
     "audit": "jobs.audit",
     "caption_similarity": "scoring.caption_similarity",
     "clean_caption": "readers.cleanup",
-    "compare_systems": "jobs.compare",
+    "compare_systems": "scoring.caption_similarity",
     "cross_lingual_sts": "scoring.cross_lingual_sts",
+    "demo_page": "demos.app",
+    "launch_demo": "demos.app",
     "lexical_diversity": "scoring.lexical_diversity",
     "load": "integrations.loading",
     "load_dataset": "datasets.loading",
+    "prepare_command": "cli.prepare",
     "read_captions": "readers.captions",
     "read_pairs": "readers.sentence_pairs",
     "read_system": "readers.predictions",

@@ -6,14 +6,19 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import simdiv
-from simdiv.stats.bootstrap import interval, paired_p_value, resample
+from simdiv.stats.comparison import interval, paired_p_value, resample
 from simdiv.stats.correlation import pearson, spearman
+from simdiv.stats.samples import Sums
 from simdiv.stats.statistic import Statistic
+
+
+def sample_of(values):
+    return Sums({"mean": Statistic.mean(values)}, None)
 
 
 def test_interval_of_a_mean_is_near_the_normal_one():
     values = np.random.default_rng(1).normal(3, 2, 2000)
-    (samples,) = resample([Statistic.mean(values)], 4000, seed=0)
+    samples = resample([sample_of(values)], 4000, seed=0)[0]["mean"]
     assert interval(samples, 0.95) == pytest.approx(
         stats.norm.interval(0.95, values.mean(), stats.sem(values)), abs=0.01
     )
@@ -23,7 +28,7 @@ def test_paired_test_is_near_the_paired_t_test():
     rng = np.random.default_rng(2)
     one = rng.normal(0, 5, 500)
     other = one + rng.normal(0.1, 1, 500)
-    first, second = resample([Statistic.mean(one), Statistic.mean(other)], 10_000, seed=0)
+    first, second = (drawn["mean"] for drawn in resample([sample_of(one), sample_of(other)], 10_000, seed=0))
     p_value = paired_p_value(other.mean() - one.mean(), second - first)
     assert p_value == pytest.approx(stats.ttest_rel(one, other).pvalue, abs=0.015)
 

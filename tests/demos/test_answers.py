@@ -8,7 +8,7 @@ from support import ROOT, same
 from simdiv import InputError
 from simdiv.datasets.sources import SAMPLES
 from simdiv.demos import caption_similarity, cross_lingual_sts, lexical_diversity, vocab_bias
-from simdiv.measures.options import DEFAULT_SBERT
+from simdiv.measures.similarity.sbert import DEFAULT_SBERT
 
 TEXT = 'a dog\'s "bark" | Dog\na dog barks\n\nrain falls | Rain; Wind\nit rains'
 

@@ -16,7 +16,7 @@ from simdiv import InputError, SimdivWarning, caption_similarity
 from simdiv.core.progress import reporting_to
 from simdiv.core.store import SHARED
 from simdiv.encoders.sentences import SentenceEncoder
-from simdiv.measures.options import DEFAULT_SBERT
+from simdiv.measures.similarity.sbert import DEFAULT_SBERT
 
 SMALL = {"bertscore_model": "distilbert-base-uncased"}
 NEURAL = {"measures": ["sbert", "bertscore"], **SMALL}

@@ -10,7 +10,7 @@ import simdiv
 from simdiv import InputError, SimdivWarning, cross_lingual_sts
 from simdiv.core.store import SHARED
 from simdiv.encoders.sentences import SentenceEncoder
-from simdiv.measures.options import DEFAULT_SBERT
+from simdiv.measures.similarity.sbert import DEFAULT_SBERT
 
 rng = np.random.default_rng(0)
 GOLD = rng.integers(0, 11, 200) / 2

@@ -6,23 +6,10 @@ from pathlib import Path
 from typing import Any
 
 
-def add_model_flags(parser: argparse.ArgumentParser, *, captions: bool) -> None:
+def add_model_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("models")
-    if captions:
-        group.add_argument("--sbert-model", metavar="MODEL", help="a Hub name or a folder")
-        group.add_argument("--bertscore-model", metavar="MODEL", help="a Hub name or a folder (default: roberta-large)")
-        group.add_argument("--bertscore-layer", type=int, metavar="N")
-        group.add_argument("--bertscore-idf", action="store_true")
-        group.add_argument("--bertscore-rescale", action="store_true")
-        group.add_argument("--language", help="of the captions (default: en)")
     group.add_argument("--device", help="cpu, cuda, mps, ... (default: the best there is)")
     group.add_argument("--precision", choices=("exact", "fast"))
-
-
-def add_measures_flag(parser: argparse.ArgumentParser, choices: str) -> None:
-    parser.add_argument(
-        "--measures", nargs="+", action=_CommaSeparated, metavar="NAME", help=f"{choices} (default: all but bertscore)"
-    )
 
 
 def add_output_flags(parser: argparse.ArgumentParser, confidence: float | None) -> None:
@@ -51,7 +38,7 @@ class Words(argparse.Action):
         setattr(namespace, self.dest, values)
 
 
-class _CommaSeparated(Words):
+class CommaSeparated(Words):
     def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: Any = None) -> None:
         names = [name for value in values for name in value.split(",") if name]
         super().__call__(parser, namespace, names, option_string)

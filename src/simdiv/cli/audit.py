@@ -4,16 +4,20 @@ import argparse
 from typing import Any
 
 from simdiv.cli import arguments as flags
-from simdiv.cli import reading
+from simdiv.cli import measures, reading
 from simdiv.cli.launch import is_first_rank, ranks_together, read_once
 from simdiv.cli.output import print_json, print_paragraph, print_table
+from simdiv.core.errors import InputError
+from simdiv.jobs.audit import AuditOptions, audit_table
+from simdiv.readers.reader import read_vocabulary
+from simdiv.views.audit_tables import breakdown_tables, review_tables, summary_tables
+from simdiv.views.findings import findings
 
 _ROWS_ON_A_TERMINAL = 5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     reading.add_dataset_flags(parser)
-    flags.add_measures_flag(parser, "of agreement: jaccard, bleu, sbert, bertscore, fluency, all or none")
     parser.add_argument("--by", action="append", metavar="COLUMN", help="break results down by this column")
     parser.add_argument(
         "--hints", nargs="+", action=flags.Words, metavar="HINT", help="hints that every writer was shown"
@@ -28,17 +32,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--examples", type=int, metavar="N", help="how many clips and captions to list for review")
     parser.add_argument("--html", metavar="PATH", help="also write a self-contained report")
     flags.add_output_flags(parser, confidence=None)
-    flags.add_model_flags(parser, captions=True)
+    measures.add_measure_flags(parser, "agreement", "none")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from simdiv.core.errors import InputError
-    from simdiv.jobs.audit import AuditOptions, audit_table
 
     if arguments.html and not arguments.html.lower().endswith((".html", ".htm")):
         raise InputError(f"--html would overwrite {arguments.html}; the report's name must end in .html.")
     options = {"confidence": 0.95} if arguments.html else {}
-    options |= flags.given(arguments, AuditOptions.__dataclass_fields__)
+    options |= flags.given(arguments, AuditOptions.defaults())
     with ranks_together():
         tables, vocabulary = read_once(lambda: _read(arguments))
         audits = [audit_table(table, AuditOptions.of(options | vocabulary)) for table in tables]
@@ -57,15 +59,12 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _read(arguments: argparse.Namespace) -> tuple[list[Any], dict[str, Any]]:
-    from simdiv.readers.reader import read_vocabulary
 
     path, encoding = arguments.vocabulary, arguments.encoding or "utf-8"
     return reading.read_datasets(arguments), {"vocabulary": read_vocabulary(path, encoding)} if path else {}
 
 
 def _print(audits: list[Any], most: int) -> None:
-    from simdiv.views.audit_tables import breakdown_tables, review_tables, summary_tables
-    from simdiv.views.findings import findings
 
     for audit in audits:
         print_paragraph(audit.table.name)

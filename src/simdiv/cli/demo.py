@@ -10,8 +10,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from simdiv.demos.app import all_tabs, launch
+    from simdiv.demos.app import all_tabs, launch_demo
 
     if arguments.data_dir:
         os.environ["SIMDIV_DATA_DIR"] = arguments.data_dir
-    launch(all_tabs(), server_name="127.0.0.1", server_port=arguments.port)
+    launch_demo(all_tabs(), server_name="127.0.0.1", server_port=arguments.port)

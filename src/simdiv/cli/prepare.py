@@ -7,7 +7,8 @@ from simdiv.cli.arguments import given
 from simdiv.cli.main import run_plainly
 
 
-def main(name: str, script: str) -> int:
+def prepare_command(name: str, script: str) -> int:
+    """Prepare a dataset beside its script, as the command line says. Returns the exit status."""
     parser = argparse.ArgumentParser(description=f"Turn the original files of {name} into Parquet, beside its card.")
     parser.add_argument("--data-dir", metavar="DIR", help="your copies of the original files; others are downloaded")
     parser.add_argument("--output", metavar="DIR", default=Path(script).parent, help="default: this script's folder")

@@ -7,6 +7,9 @@ from simdiv.cli import arguments as flags
 from simdiv.cli import reading
 from simdiv.cli.output import print_json, print_table
 from simdiv.core.errors import InputError, warn
+from simdiv.core.files import lines_of, read_text
+from simdiv.scoring.cross_lingual_sts import StsOptions, cross_lingual_sts
+from simdiv.views.sts_tables import grid_tables, quality_tables, sts_tables
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,16 +32,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--max-words", type=int, metavar="N", help="default: 300,000")
     group.add_argument("--save-mapping", metavar="PATH", help="from the first language to the second, as .npz")
     group.add_argument("--grid", action="store_true", help="every mapping and combination: the paper's Tables 2 to 4")
-    flags.add_model_flags(parser, captions=False)
+    flags.add_model_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from simdiv.scoring.cross_lingual_sts import StsOptions, cross_lingual_sts
-    from simdiv.views.sts_tables import sts_tables
 
     table = reading.read_sentence_pairs(arguments)
     table = table.only(arguments.pairs) if arguments.pairs else table
-    options = flags.given(arguments, StsOptions.__dataclass_fields__)
+    options = flags.given(arguments, StsOptions.defaults())
     if arguments.vectors:
         _run_word_vectors(arguments, table, options)
         return
@@ -59,11 +60,8 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _run_word_vectors(arguments: argparse.Namespace, table: Any, options: dict[str, Any]) -> None:
-    from simdiv.core.files import lines_of, read_text
     from simdiv.jobs.sts_grid import sts_grid, within_languages
     from simdiv.measures.sts.vectors.scorer import WordVectorScorer
-    from simdiv.scoring.cross_lingual_sts import cross_lingual_sts
-    from simdiv.views.sts_tables import grid_tables, quality_tables, sts_tables
 
     if "scorer" in options:
         raise InputError("Give --scorer or --vectors, not both.")

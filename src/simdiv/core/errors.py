@@ -27,7 +27,7 @@ def warn(message: str) -> None:
         collect(message)
         return
     frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
-    inside = takewhile(lambda frame: frame.f_globals.get("__name__", "").startswith("simdiv."), frames)
+    inside = takewhile(lambda frame: frame.f_globals.get("__name__", "").startswith(("simdiv.", "contextlib")), frames)
     warnings.warn(message, SimdivWarning, stacklevel=len(list(inside)) + 1)  # points at the caller's own line
 
 

@@ -1,7 +1,7 @@
 """Checks that turn whatever a caller passes into plain lists, or say what is wrong with it."""
 
 import math
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Set, Sized
 from itertools import chain
 from numbers import Real
 from typing import Any
@@ -68,7 +68,7 @@ def as_ids(name: str, values: Any) -> list[int | str]:
     return ids
 
 
-def require_same_length(columns: Mapping[str, list[Any]]) -> None:
+def require_same_length(columns: Mapping[str, Sized]) -> None:
     if len(set(map(len, columns.values()))) > 1:
         counts = " and ".join(f"{len(column)} {name}" for name, column in columns.items())
         raise InputError(f"Got {counts}; their lengths must be equal.")

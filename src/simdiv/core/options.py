@@ -1,11 +1,14 @@
 """The options that all modules share, and the checks on any module's options."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from functools import cache
 from numbers import Integral, Real
 from typing import Any, Self
 
 from simdiv.core.errors import InputError, unknown
+
+INTERNAL = {"internal": True}  # marks a field that is no option
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,11 +16,20 @@ class Settings:
     """Named values, of which a misspelt one is an error."""
 
     @classmethod
+    @cache
+    def defaults(cls) -> dict[str, Any]:
+        return {each.name: each.default for each in fields(cls) if not each.metadata}
+
+    @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:
-        for name in given:
-            if name not in cls.__dataclass_fields__:
-                raise unknown("option", name, cls.__dataclass_fields__)
+        cls.require_known(given)
         return cls(**given)
+
+    @classmethod
+    def require_known(cls, names: Iterable[str]) -> None:
+        for name in names:
+            if name not in cls.defaults():
+                raise unknown("option", name, cls.defaults())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,11 +41,33 @@ class Options(Settings):
     resamples: int = 1000
     seed: int = 0
     distributed: bool = False
+    asked: frozenset[str] = field(default=frozenset(), metadata=INTERNAL)  # the options that this very call set
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any], defaults: Mapping[str, Any] | None = None) -> Self:
+        """`defaults` are those of a loaded module. They may be meant for other calls, so they need not apply."""
+        values = {**(defaults or {}), **given}
+        cls.require_known(values)
+        asked = frozenset(name for name, value in given.items() if value is not None and value is not False)
+        return cls._from(values, asked)
+
+    @classmethod
+    def _from(cls, values: dict[str, Any], asked: frozenset[str]) -> Self:
+        return cls(**values, asked=asked)
+
+    @classmethod
+    def check_defaults(cls, defaults: Mapping[str, Any]) -> None:
+        """When a module is loaded, so that no epoch's work is lost to a misspelt option."""
+        cls.of({}, defaults)
+
+    def refuse(self, names: Iterable[str], reason: str) -> None:
+        for name in self.asked.intersection(names):
+            raise InputError(f"{name} does not apply: {reason}")
 
     def __post_init__(self) -> None:
-        for name, field in self.__dataclass_fields__.items():
-            if field.type is bool and getattr(self, name) not in (True, False):
-                raise InputError(f"{name} must be True or False, not {getattr(self, name)!r}.")
+        for name, each in self.__dataclass_fields__.items():
+            if each.type is bool:
+                require_flag(name, getattr(self, name))
         if self.confidence is not None:
             require_fraction("confidence", self.confidence)
         require_whole("resamples", self.resamples, least=10)
@@ -51,6 +85,11 @@ class ModelOptions(Options):
         super().__post_init__()
         if self.precision not in ("exact", "fast"):
             raise unknown("precision", self.precision, ("exact", "fast"))
+
+
+def require_flag(name: str, value: object) -> None:
+    if value not in (True, False):
+        raise InputError(f"{name} must be True or False, not {value!r}.")
 
 
 def require_whole(name: str, value: object, least: int = 1) -> None:

@@ -24,16 +24,6 @@ def number(value: float | None, style: str = ".3f") -> str:
     return f"{value:,}" if isinstance(value, int) else format(value, style)
 
 
-def estimate(result: Mapping[str, Any], key: str, style: str = ".3f") -> str:
-    """A value as `0.207 (0.071) [0.205, 0.209]`: with its standard deviation and interval, where it has them."""
-    text = number(result.get(key), style)
-    if text != "n/a" and f"{key}_std" in result:
-        text += f" ({number(result[f'{key}_std'], style)})"
-    if text != "n/a" and f"{key}_low" in result:
-        text += f" [{number(result[f'{key}_low'], style)}, {number(result[f'{key}_high'], style)}]"
-    return text
-
-
 def to_json(value: Any) -> str:
     """Strict JSON: an undefined value is null."""
     return json.dumps(_without_nan(value), indent=2, allow_nan=False)

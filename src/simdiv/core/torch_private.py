@@ -15,7 +15,7 @@ def rendezvous_store() -> Any:
 def cpu_has_bfloat16() -> bool:
     if hasattr(torch.cpu, "_is_avx512_bf16_supported"):
         return torch.cpu._is_avx512_bf16_supported()
-    return bool(getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"))
+    return bool(getattr(torch.cpu, "get_capabilities", dict[str, bool])().get("avx512_bf16"))
 
 
 def onednn_linear(weight: Tensor, bias: Tensor, *, gelu: bool) -> Callable[[Tensor], Tensor] | None:

@@ -22,7 +22,7 @@ _PAGE_STYLE = """
 _HOUR = 3600
 
 
-def page(name: str) -> gr.Blocks:
+def demo_page(name: str) -> gr.Blocks:
     """The demo of one module or dataset."""
     with _blocks(f"{_title(name)} · simdiv") as demo:
         gr.Markdown(f"# {_title(name)}")
@@ -40,7 +40,7 @@ def all_tabs() -> gr.Blocks:
     return demo
 
 
-def launch(demo: gr.Blocks, **options: Any) -> Any:
+def launch_demo(demo: gr.Blocks, *, server_name: str | None = None, server_port: int | None = None) -> Any:
     """Gradio serves on loopback unless the host, as a Space does, sets GRADIO_SERVER_NAME."""
     require_recent_gradio()
     return demo.queue(max_size=50).launch(
@@ -53,7 +53,8 @@ def launch(demo: gr.Blocks, **options: Any) -> Any:
         enable_monitoring=False,
         ssr_mode=False,
         share=False,
-        **options,
+        server_name=server_name,
+        server_port=server_port,
     )
 
 

@@ -13,12 +13,11 @@ from simdiv.core.errors import InputError, unknown
 from simdiv.core.tables import Table
 from simdiv.datasets.sources import SAMPLES, sample_captions
 from simdiv.demos import panel, visitors
-from simdiv.measures.options import DEFAULT_BERTSCORE, DEFAULT_SBERT, SimilarityOptions
-from simdiv.measures.similarity.bertscore import token_matches
+from simdiv.measures.similarity.bertscore import DEFAULT_BERTSCORE, BertScore
+from simdiv.measures.similarity.sbert import DEFAULT_SBERT
 from simdiv.readers.predictions import REFERENCE_NAMES, read_predictions
 from simdiv.scoring.caption_similarity import caption_similarity
 from simdiv.views import charts, html
-from simdiv.views.labels import label
 from simdiv.views.result_tables import result_table
 
 TITLE = "Caption similarity"
@@ -60,13 +59,13 @@ def agreement(text: str, file: str | None, sbert: str, bertscore: str, number: i
     options = _options(given.rows, ["jaccard", "bleu", "fluency"], sbert, bertscore)
     result = caption_similarity(given.rows, details=True, **options)
     details, clip = result["details"], _chosen(number, given.rows)
-    keys = [key for key in ("sbert", "bertscore_f1", "jaccard", "bleu_4") if key in result]
-    captions = given.rows[clip]
+    keys = list(details["pairs"])
+    captions, telling = given.rows[clip], result.estimates[keys[0]].key
     parts = [
-        html.figures(result, [*keys, "fluency_errors"]),
-        _pair_map(captions, details["pairs"][keys[0]][clip], f"{label(keys[0])} for each pair of clip {clip + 1}"),
+        html.figures(result.estimates, [*keys, "fluency_errors"]),
+        _pair_map(captions, details["pairs"][telling.name][clip], f"{telling.label} for each pair of clip {clip + 1}"),
         _token_map(captions, options),
-        html.side_by_side(charts.histogram(key, details[key]) for key in keys),
+        html.side_by_side(charts.histogram(result.estimates[key].key, details[key]) for key in keys),
         _fluency([caption for row in given.rows for caption in row], details["fluency"]),
         html.table(result_table("All measures", {"Value": result})),
     ]
@@ -83,11 +82,13 @@ def scoring(text: str, own: str | None, gold: str | None, sbert: str, bertscore:
     details = result["details"]
     keys = [key for key in result if key in details]
     parts = [
-        html.figures(result, ("bleu_4", "cider_d", "sbert_fluent", "fluency_errors")),
+        html.figures(result.estimates, ("bleu_4", "cider_d", "sbert_fluent", "fluency_errors")),
         _fluency(predictions, details["fluency"]),
         _token_map(items[_chosen(number, items)], options),
         html.table(result_table("All measures", {"Value": result})),
-        html.side_by_side(charts.histogram(key, details[key]) for key in ("cider_d", "sbert") if key in details),
+        html.side_by_side(
+            charts.histogram(result.estimates[key].key, details[key]) for key in ("cider_d", "sbert") if key in details
+        ),
     ]
     rows = [{"prediction": caption} | {key: details[key][i] for key in keys} for i, caption in enumerate(predictions)]
     return panel.Answer(
@@ -160,7 +161,7 @@ def _pair_map(captions: Sequence[str], pairs: list[float], title: str) -> Markup
 def _token_map(captions: Sequence[str], options: dict[str, Any]) -> Markup:
     if "bertscore_model" not in options or len(captions) < 2:
         return Markup()
-    found = token_matches(captions[0], captions[1], SimilarityOptions(bertscore_model=options["bertscore_model"]))
+    found = BertScore(options["bertscore_model"]).token_matches(captions[0], captions[1])
     cosines = found["cosines"]
     best = cosines == cosines.max(axis=1, keepdims=True, initial=-1)
     note = "The clip's first two captions. A frame marks each row's best match."

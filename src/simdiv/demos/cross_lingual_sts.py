@@ -7,19 +7,19 @@ import gradio as gr
 import numpy as np
 
 from simdiv.core.errors import InputError, unknown
-from simdiv.core.options import ModelOptions
-from simdiv.core.tables import estimate, number
+from simdiv.core.tables import number
 from simdiv.datasets.sources import sample_pairs
 from simdiv.demos import panel, visitors
-from simdiv.measures.sts.scorers import DEFAULT_MODEL, score_pairs
+from simdiv.measures.pair_scorers import MULTILINGUAL_MODEL, Pairs, pair_scorer
 from simdiv.readers.sentence_pairs import read_pairs
 from simdiv.scoring.cross_lingual_sts import cross_lingual_sts
 from simdiv.views import charts, html
-from simdiv.views.sts_tables import languages_of, sts_tables
+from simdiv.views.result_tables import shown
+from simdiv.views.sts_tables import correlations, languages_of, sts_tables
 
 TITLE = "Cross-lingual STS"
 SCORERS = (
-    DEFAULT_MODEL,
+    MULTILINGUAL_MODEL,
     "sentence-transformers/paraphrase-multilingual-mpnet-base-v2",
     "sentence-transformers/LaBSE",
     "bow",
@@ -55,10 +55,10 @@ def whole_set(file: str | None, scorer: str) -> panel.Answer:
     result = cross_lingual_sts(**table.inputs(), scorer=_allowed(scorer), confidence=0.95, details=True)
     scores = result["details"]["scores"]
     parts = [html.table(sts_tables(table.name, result)[0])]
-    if len(languages := languages_of(result)) > 1:
-        keys = [[f"pearson_{one}-{other}" for other in languages] for one in languages]
-        values = [[result.get(key, np.nan) for key in row] for row in keys]
-        texts = [[estimate(result, key, ".2f") for key in row] for row in keys]
+    if len(languages := languages_of(pearson := correlations(result))) > 1:
+        cells = [[pearson.get((one, other)) for other in languages] for one in languages]
+        values = [[cell.value if cell else np.nan for cell in row] for row in cells]
+        texts = [[shown(cell, ".2f") for cell in row] for row in cells]
         note = "Rows: the first sentence's language. Columns: the second's. With 95% intervals."
         parts.append(charts.heat_map("Pearson by language", languages, languages, values, note, texts))
     parts.append(charts.scatter("Each pair", table.gold, scores, ("gold score", "the scorer's similarity")))
@@ -75,7 +75,7 @@ def one_pair(first: str, second: str, scorer: str) -> panel.Answer:
     if not (first or "").strip() or not (second or "").strip():
         raise InputError("Type both sentences.")
     visitors.require_at_most([first, second])
-    score = float(score_pairs(_allowed(scorer), [first], [second], {}, ModelOptions(), None).scores[0])
+    score = float(pair_scorer(_allowed(scorer)).score_pairs(Pairs([first], [second])).scores[0])
     note = html.paragraph("A cosine: 1 is the same meaning, and near 0 is unrelated.")
     row = {"sentence1": first, "sentence2": second, "score": score}
     code = (
@@ -91,7 +91,7 @@ def _scorer_box() -> gr.Dropdown:
         ("bag of words" if name == "bow" else name.rpartition("/")[2].removeprefix("paraphrase-"), name)
         for name in SCORERS
     ]
-    return gr.Dropdown(names, value=DEFAULT_MODEL, label="Scorer")
+    return gr.Dropdown(names, value=MULTILINGUAL_MODEL, label="Scorer")
 
 
 def _allowed(scorer: str) -> str:

@@ -12,10 +12,13 @@ from simdiv.core.errors import InputError, collected_warnings, warn
 from simdiv.core.tables import Table, number
 from simdiv.datasets import sources
 from simdiv.demos import panel
+from simdiv.jobs.audit import SIZE_KEYS
 from simdiv.measures.sts.language_pairs import split_pair
 from simdiv.readers.roles import ReadOptions
 from simdiv.readers.sentence_pairs import PairOptions
 from simdiv.scoring.lexical_diversity import lexical_diversity
+from simdiv.scoring.result import Result
+from simdiv.stats.estimate import Estimate
 from simdiv.text.words import folded
 from simdiv.views import html
 
@@ -51,11 +54,12 @@ def browse_captions(name: str, query: str, choice: str, page: int | None) -> pan
     rows = _matching(_or_sample(name, _clips), query)
     rows = [row for row in rows if choice == "all" or row.get(column, choice).replace(" ", "_") == choice]
     shown, note = _page(rows, page, "clips")
-    result = lexical_diversity([row["captions"] for row in rows]) if rows else {}
+    result = lexical_diversity([row["captions"] for row in rows]) if rows else Result()
     counts = {"clips": len(rows), "captions": sum(len(row["captions"]) for row in rows)}
+    size = {key.name: Estimate(key, counts[key.name]) for key in SIZE_KEYS}
     cells = [{key: "\n".join(value) if key == "captions" else value for key, value in row.items()} for row in shown]
     parts = [
-        html.figures(counts | result, (*counts, "vocab_size", "sentence_length", "ttr")),
+        html.figures({**size, **result.estimates}, (*counts, "vocab_size", "sentence_length", "ttr")),
         _table("Clips", cells, note),
     ]
     code = (

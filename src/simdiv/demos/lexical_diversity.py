@@ -46,7 +46,11 @@ def answer(text: str, file: str | None, language: str, window: int) -> panel.Ans
     table = result_table("With and without preprocessing", results)
     drawn = [*charts.diversity_curves(raw["details"]), charts.top_words(content["details"]["top_words"])]
     return panel.Answer(
-        [html.figures(raw, ("vocab_size", "ttr", "local_ttr", "mattr")), html.side_by_side(drawn), html.table(table)],
+        [
+            html.figures(raw.estimates, ("vocab_size", "ttr", "local_ttr", "mattr")),
+            html.side_by_side(drawn),
+            html.table(table),
+        ],
         raw,
         [
             {"preprocessing": name} | {k: v for k, v in result.items() if k != "details"}

@@ -45,7 +45,7 @@ def answer(text: str, file: str | None, shared: str) -> panel.Answer:
     result = vocab_bias(captions, hints, details=True, confidence=0.95)
     details = result["details"]
     rest = f"The first {_MOST_SHOWN} of {len(captions):,}." if len(captions) > _MOST_SHOWN else ""
-    parts = [html.figures(result, ("tag_bias", "tag_bias_chance", "word_bias", "coverage"))]
+    parts = [html.figures(result.estimates, ("tag_bias", "tag_bias_chance", "word_bias", "coverage"))]
     if "tag_bias_chance" not in result:
         parts.append(html.paragraph("All captions have the same hints, so shuffling them gives no chance level."))
     parts += [

@@ -1,28 +1,27 @@
-"""The base of every evaluate module: it collects checked batches and hands them to a `Family`."""
+"""The base of every evaluate module: it collects checked batches, and hands them to the plain function's `Module`."""
 
 import json
 import threading
+from importlib import import_module
 from typing import Any, ClassVar
 
 import datasets
 import evaluate
 
 from simdiv.core.errors import unknown
+from simdiv.core.store import Store
 from simdiv.integrations.loading import load
-from simdiv.scoring.runner import Family, Rows, joined
-from simdiv.stats.measurement import Result
+from simdiv.scoring.module import Module
+from simdiv.scoring.result import Result
+from simdiv.scoring.rows import Rows, joined
 
-TEXT = datasets.Value("string")
-TEXTS = datasets.List(TEXT)
-NUMBER = datasets.Value("float64")
-
-CAPTION_PAPER = """@inproceedings{martinmorato2021diversity,
+_CAPTION_PAPER = """@inproceedings{martinmorato2021diversity,
   author = {Mart{\\'i}n-Morat{\\'o}, Irene and Mesaros, Annamaria},
   title = {Diversity and Bias in Audio Captioning Datasets},
   booktitle = {Proceedings of the DCASE Workshop},
   year = {2021}
 }"""
-STS_PAPER = """@inproceedings{hercig2021evaluation,
+_STS_PAPER = """@inproceedings{hercig2021evaluation,
   author = {Hercig, Tom{\\'a}{\\v{s}} and Kr{\\'a}l, Pavel},
   title = {Evaluation Datasets for Cross-lingual Semantic Textual Similarity},
   booktitle = {Proceedings of RANLP},
@@ -37,27 +36,34 @@ _EVALUATE_ARGUMENTS = (
 )
 
 
-class Module(evaluate.Metric):
-    """Batches stay in memory as Python lists: Arrow would reshape mixed input, and its file would need a lock.
+class EvaluateModule(evaluate.Metric):
+    """A published script subclasses this, and names the function that it `computes` and the `shapes` of its inputs.
 
-    `signature` is that of the latest result.
+    Batches stay in memory as Python lists: Arrow would reshape mixed input, and its file would need a lock.
     """
 
-    family: ClassVar[Family[Any]]
-    signature: str | None = None
+    computes: ClassVar[str]
+    shapes: ClassVar[tuple[dict[str, Any], ...]]
+    signature: str | None = None  # of the latest result
 
     def __init__(self, **arguments: Any) -> None:
+        self._module: Module[Any] = import_module(f"simdiv.scoring.{self.computes}").MODULE
         self._arguments = {name: arguments.pop(name) for name in _EVALUATE_ARGUMENTS if name in arguments}
         # Hints are the one input that can hold for all items, and so be given once.
-        self._fixed_inputs = {"hints": arguments.pop("hints")} if "hints" in arguments else {}
-        if self._fixed_inputs and "hints" not in self.family.inputs:
-            raise unknown("option", "hints", self.family.options.__dataclass_fields__)
-        self.family.options.of(arguments)
-        self._options = arguments
+        self._fixed_inputs = {name: arguments.pop(name) for name in {"hints"} & {*self._module.inputs} & {*arguments}}
+        self._module.options.check_defaults(arguments)
+        self._defaults, self._store, self._lock = arguments, Store(), threading.Lock()
         self._batches: list[Rows] = []
         self._failed: list[Rows] = []
-        self._lock = threading.Lock()
         super().__init__(**self._arguments)
+
+    def _info(self) -> evaluate.MetricInfo:
+        return evaluate.MetricInfo(
+            description=type(self).__doc__,
+            citation=_STS_PAPER if self.computes == "cross_lingual_sts" else _CAPTION_PAPER,
+            inputs_description=getattr(import_module("simdiv"), self.computes).__doc__,
+            features=list(map(datasets.Features, self.shapes)),
+        )
 
     def add(self, *, prediction: Any = None, reference: Any = None, **inputs: Any) -> None:
         """Add one item."""
@@ -69,8 +75,8 @@ class Module(evaluate.Metric):
         """Add several items. A batch that is refused leaves the earlier ones as they were."""
         for name in inputs:
             if name not in _ALL_INPUTS:
-                raise unknown("input", name, self.family.inputs)
-        rows = self.family.rows(self._fixed_inputs | inputs)
+                raise unknown("input", name, self._module.inputs)
+        rows = self._module.rows(self._fixed_inputs | inputs)
         with self._lock:
             if self._batches:
                 joined([self._batches[-1], rows])  # raises if they have different inputs
@@ -86,7 +92,7 @@ class Module(evaluate.Metric):
             batches = self._batches or ([] if inputs else self._failed)
             self._batches, self._failed = [], []
         try:
-            return self._measure(batches, inputs, self._options | arguments)
+            return self._measure(batches, inputs, arguments)
         except BaseException:
             self._failed = [] if inputs else batches
             raise
@@ -95,14 +101,15 @@ class Module(evaluate.Metric):
         if inputs and not batches and self.num_process == 1:
             given = self._fixed_inputs | inputs
         else:
-            given = joined([*batches, self.family.rows(self._fixed_inputs | inputs)] if inputs else batches)
+            given = joined([*batches, self._module.rows(self._fixed_inputs | inputs)] if inputs else batches)
             if self.num_process > 1:
-                given = self._from_all_processes(given)
-                if self.process_id != 0:
+                courier = _Courier(**self._arguments | {"config_name": f"{self.name}-{self.config_name}"})
+                if (given := courier.compute(predictions=[json.dumps(given)])) is None:
                     return None
             if not given["predictions"]:  # as a rank may have; `run` refuses it if all do
-                given = {name: [] for name in self.family.inputs}
-        result = self.family.run({name: given.get(name) for name in self.family.all_inputs} | options)
+                given = {name: [] for name in self._module.inputs}
+        own = {name: given.get(name) for name in self._module.all_inputs}
+        result = self._module.run(own | options, self._defaults, self._store)
         self.signature = result.signature
         return result
 
@@ -111,24 +118,23 @@ class Module(evaluate.Metric):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The class lives in a module that evaluate generates, which another process cannot import by name.
-        arguments = self._arguments | self._fixed_inputs | self._options
+        arguments = self._arguments | self._fixed_inputs | self._defaults
         arguments.pop("hash", None)
-        return _load_again, (self.name, arguments), {"_batches": list(self._batches), "signature": self.signature}
+        return _load_again, (self.computes, arguments), {"_batches": list(self._batches), "signature": self.signature}
 
     def _feature_names(self) -> list[str]:
-        return [name for name in self.family.inputs if name not in self._fixed_inputs]
-
-    def _from_all_processes(self, rows: Rows) -> Rows:
-        """evaluate's own `num_process` mode: each process writes its rows, as one JSON cell, to the shared cache."""
-        cells = {name: [json.dumps(rows) if name == "predictions" else ""] for name in self._feature_names()}
-        self.selected_feature_format = datasets.Features(dict.fromkeys(cells, TEXT))
-        self._init_writer()
-        self.writer.write_batch(cells)
-        return super().compute() or {}
-
-    def _compute(self, predictions: list[str], **_: Any) -> Rows:
-        return joined([json.loads(cell) for cell in predictions])
+        return [name for name in self._module.inputs if name not in self._fixed_inputs]
 
 
-def _load_again(name: str, arguments: dict[str, Any]) -> Module:
+class _Courier(evaluate.Metric):
+    """evaluate's own `num_process` mode: each process's rows go through the shared cache, as one cell of JSON."""
+
+    def _info(self) -> evaluate.MetricInfo:
+        return evaluate.MetricInfo("", "", datasets.Features(predictions=datasets.Value("large_string")))
+
+    def _compute(self, predictions: list[str]) -> Rows:
+        return joined(list(map(json.loads, predictions)))
+
+
+def _load_again(name: str, arguments: dict[str, Any]) -> EvaluateModule:
     return load(name, **arguments)

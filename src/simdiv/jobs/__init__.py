@@ -1,1 +1,1 @@
-"""Jobs that use several measures at once: auditing a dataset, and comparing systems."""
+"""Work that draws on several modules or runs: the audit, and the STS paper's grid."""

@@ -1,30 +1,37 @@
 """The caption paper's whole analysis of one dataset."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Unpack
 
 from simdiv.core.arrays import Floats, sizes
 from simdiv.core.errors import InputError, collected_warnings, warn
 from simdiv.core.files import FilePath
 from simdiv.core.inputs import as_texts
+from simdiv.core.keys import Key, count_key
+from simdiv.core.keywords import given, listing
 from simdiv.core.options import require_whole
+from simdiv.core.store import SHARED
 from simdiv.datasets.sources import open_captions
 from simdiv.jobs import review
 from simdiv.jobs.breakdown import breakdown
+from simdiv.measures.batches import Agreement
+from simdiv.measures.catalogue import SimilarityOptions, options_for
 from simdiv.measures.diversity.evidence import top_words
-from simdiv.measures.options import SimilarityOptions
+from simdiv.measures.diversity.measure import DiversityOptions, measure_diversity, measure_ttr
 from simdiv.readers.audioset_labels import labels_of
 from simdiv.readers.caption_table import CaptionTable
 from simdiv.readers.cleanup import clean_caption
 from simdiv.readers.roles import ReadOptions
-from simdiv.scoring.caption_similarity import chosen_measures, measure_agreement
-from simdiv.scoring.lexical_diversity import DiversityOptions, measure_diversity, measure_ttr
-from simdiv.stats.measurement import Measurement, Result
+from simdiv.scoring.keywords import AgreementKeywords, IntervalKeywords
+from simdiv.scoring.measuring_captions import agreement
+from simdiv.scoring.result import Result, results_of
+from simdiv.stats.outcome import Outcome
 from simdiv.text import stopwords
 from simdiv.text.clips import Clips
 
 _TOP_WORDS = 20
+SIZE_KEYS = count_key("clips", "Clips", "The number of clips."), count_key("captions", "Captions", "Of all clips.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,18 +39,24 @@ class AuditOptions(SimilarityOptions):
     by: str | Sequence[str] = ()
     hints: Sequence[str] | None = None
     labels: FilePath | None = None
-    vocabulary: Any = "audioset"
+    vocabulary: Any = None
     clean: bool = False
-    window: int = 100
+    window: int = DiversityOptions.window
     sample_size: int | None = None
     examples: int = 10
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require_whole("examples", self.examples, least=0)
+        if self.hints is not None:
+            self.refuse(["labels"], "there are hints already.")
 
     def for_diversity(self) -> DiversityOptions:
         return DiversityOptions(language=self.language, window=self.window, sample_size=self.sample_size)
+
+
+class AuditKeywords(AgreementKeywords, IntervalKeywords, total=False):
+    confidence: float | None
 
 
 @dataclass(eq=False)
@@ -57,12 +70,18 @@ class Audit:
     breakdowns: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     review: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
-    measurements: dict[str, Measurement] = field(default_factory=dict)  # per-item values, for charts
+    outcomes: dict[str, Outcome] = field(default_factory=dict)  # behind the results, for charts
+
+    @property
+    def declared(self) -> dict[str, Key]:
+        keys = (key for outcome in self.outcomes.values() for key in outcome.keys)
+        return {key.name: key for key in (*SIZE_KEYS, *keys)}
 
     def as_dict(self) -> dict[str, Any]:
         """What `simdiv audit --json` prints."""
         return {
             "name": self.table.name,
+            "reading": list(self.table.reading),
             "clips": self.table.captions.clip_count,
             "captions": len(self.table.captions.texts),
             **self.results,
@@ -75,7 +94,29 @@ class Audit:
         }
 
 
-def audit(source: Any, *, data_dir: FilePath | None = None, **options: Any) -> Audit:
+@listing(AuditOptions, options_for("agreement"))
+def audit(
+    source: Any,
+    *,
+    by: str | Sequence[str] = (),
+    hints: Sequence[str] | None = None,
+    labels: FilePath | None = None,
+    vocabulary: str | Iterable[str] | Mapping[str, Iterable[str]] | None = None,
+    clean: bool = False,
+    window: int = AuditOptions.window,
+    sample_size: int | None = None,
+    examples: int = AuditOptions.examples,
+    data_dir: FilePath | None = None,
+    caption_column: str | int | None = None,
+    clip_column: str | int | None = None,
+    hints_column: str | int | None = None,
+    tags_column: str | int | None = None,
+    annotator_column: str | int | None = None,
+    competence_column: str | int | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    **options: Unpack[AuditKeywords],
+) -> Audit:
     """Audit a file, a `datasets` object, a data frame, or "macs", "clotho" or "audiocaps".
 
     Args:
@@ -83,30 +124,37 @@ def audit(source: Any, *, data_dir: FilePath | None = None, **options: Any) -> A
         hints: one list that every writer was shown. labels: AudioSet's list of segments, for AudioCaps's files.
         clean: first remove punctuation and spell out numbers and symbols, as for MACS.
         examples: how many clips and captions each list under `review` holds.
-        Also the options of `read_captions` and `caption_similarity`, and `window`, `sample_size` and `vocabulary`.
+        The others are as for `read_captions`, `lexical_diversity`, `vocab_bias` and `caption_similarity`.
     """
-    reading = ReadOptions(**{name: options.pop(name) for name in ReadOptions.__dataclass_fields__ if name in options})
-    settings = AuditOptions.of(options)
+    chosen = given(locals(), "source", "data_dir")
+    reading = ReadOptions(**{name: chosen.pop(name) for name in ReadOptions.defaults() if name in chosen})
+    settings = AuditOptions.of(chosen)
     return audit_table(open_captions(source, reading, data_dir, want_hints=True), settings)
 
 
 def audit_table(table: CaptionTable, options: AuditOptions) -> Audit:
     found = Audit(_prepared(table, options))
     by = {name: found.table.column(name) for name in ([options.by] if isinstance(options.by, str) else options.by)}
+    items = found.table.items()
+
+    def result(module: str, outcome: Outcome) -> Result:
+        return results_of(module, [outcome], items, options)[0]
+
     with collected_warnings() as found.warnings:
-        _diversity(found, options)
+        preprocessed = _diversity(found, options)
         closeness = _agreement(found, options)
         _bias(found, options)
-        found.results = {name: measurement.result(options) for name, measurement in found.measurements.items()}
+        found.results = {module: result(module, outcome) for module, outcome in found.outcomes.items()}
+        found.preprocessed = {name: result("lexical_diversity", outcome) for name, outcome in preprocessed.items()}
         per_caption = {
             key: statistic.per_item()
-            for measurement in found.measurements.values()
-            for key, statistic in measurement.statistics.items()
-            if key in measurement.clips
+            for outcome in found.outcomes.values()
+            for key, statistic in outcome.statistics.items()
+            if statistic.clip_offsets is not None
         }
-        per_caption |= closeness
-        found.breakdowns = {name: breakdown(found.table.captions, values, per_caption) for name, values in by.items()}
-        found.review = review.review(found.table, per_caption, options.examples)
+        captions = found.table.captions
+        found.breakdowns = {name: breakdown(captions, values, per_caption, closeness) for name, values in by.items()}
+        found.review = review.review(found.table, per_caption, closeness, options.examples)
     for message in found.warnings:
         warn(f"{table.name}: {message}")
     return found
@@ -124,55 +172,58 @@ def _prepared(table: CaptionTable, options: AuditOptions) -> CaptionTable:
     return table
 
 
-def _diversity(found: Audit, options: AuditOptions) -> None:
+def _diversity(found: Audit, options: AuditOptions) -> dict[str, Outcome]:
+    """Returns the TTR after each kind of preprocessing."""
     captions, language = found.table.captions, options.language
-    found.measurements["lexical_diversity"] = measure_diversity(captions, options.for_diversity())
-    corpus = captions.words
+    found.outcomes["lexical_diversity"] = measure_diversity(captions, options.for_diversity(), SHARED)
+    tokens, preprocessed = captions.words, {}
     if language in stopwords.LANGUAGES:
         for name, without in (("lemmas", False), ("lemmas_without_stopwords", True)):
-            corpus = captions.processed(language, lemmatize=True, remove_stopwords=without)
-            found.preprocessed[name] = measure_ttr(captions, corpus).result(options)
+            tokens = captions.processed(language, lemmatize=True, remove_stopwords=without)
+            preprocessed[name] = measure_ttr(captions, tokens)
     else:
         warn(f"TTR after preprocessing is left out: there are stop words only for {', '.join(stopwords.LANGUAGES)}.")
-    found.top_words = top_words(corpus, _TOP_WORDS)
+    found.top_words = top_words(tokens, _TOP_WORDS)
+    return preprocessed
 
 
 def _agreement(found: Audit, options: AuditOptions) -> dict[str, Floats]:
-    """Returns each caption's mean similarity to the others of its clip."""
+    """Returns each caption's mean similarity to the others of its clip, by the most telling measure first."""
     if options.measures in ("none", ["none"]):
+        options.refuse(options.settings, "no agreement is measured.")
         return {}
-    measures = list(chosen_measures(options, "agree"))
+    measures: list[Any] = options.chosen("agreement")
     if sizes(found.table.captions.clip_offsets).max() < 2:
-        measures = [name for name in measures if name == "fluency"]
+        measures = [measure for measure in measures if not measure.of_pairs]
     if not measures:
         return {}
-    measurement, closeness = measure_agreement(found.table.captions, replace(options, measures=measures))
-    found.measurements["caption_similarity"] = measurement
-    return closeness
+    batch = Agreement(found.table.captions, options.context(SHARED))
+    found.outcomes["caption_similarity"] = outcome = agreement(batch, measures)
+    return {key: batch.mean_per_caption(values) for key, values in outcome.pairs.items()}
 
 
 def _bias(found: Audit, options: AuditOptions) -> None:
     """Tags stand in for hints where there are none. With both, they give the paper's share of unmentioned tags."""
-    table = found.table
+    table, vocabulary = found.table, "audioset" if options.vocabulary is None else options.vocabulary
     hints = next((lists for lists in (table.hints, table.tags) if lists and any(lists)), None)
     if hints is None:
+        if options.vocabulary is not None:
+            warn("Bias is left out: there are no hints to hold the vocabulary to.")  # other inputs may have some
         return
-    if options.language != "en" and options.vocabulary == "audioset":
+    if options.language != "en" and options.vocabulary is None:
         warn("Bias is left out: AudioSet's names are English. Give a vocabulary in the captions' language.")
         return
-    from simdiv.measures.bias.measure import measure_bias
-
-    def measure(lists: list[tuple[str, ...]]) -> Measurement:
-        return measure_bias(table.captions, lists, options.vocabulary, options.language, spans=False)
+    from simdiv.measures.bias.measure import measure_bias, unmentioned
 
     if hints is table.tags:
         warn("There is no column of hints, so bias is measured against the tags.")
     try:
-        found.measurements["vocab_bias"] = bias = measure(hints)
+        bias = measure_bias(table.captions, hints, vocabulary, options.language)
+        values = dict(bias.values)
+        found.outcomes["vocab_bias"] = replace(bias, values=values, evidence={"hints": bias.evidence["hints"]})
         if table.tags and any(table.tags) and table.tags is not hints:
-            ticked = measure(table.tags).statistics["unmentioned_hints"]
-            bias.add("unmentioned_tags", ticked, clips=table.captions.clip_of_caption)
+            values["unmentioned_tags"] = unmentioned(table.captions, table.tags, vocabulary, options.language)
     except InputError as error:
-        if options.hints is not None or options.vocabulary != "audioset":
+        if options.hints is not None or options.vocabulary is not None:
             raise
         warn(f"Bias is left out. {error}")  # nobody asked for it, and the rest of the audit stands

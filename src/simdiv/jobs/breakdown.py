@@ -4,17 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from simdiv.core.arrays import Flags, Floats, Ints, number_distinct, ratio, run_starts, sizes
+from simdiv.core.arrays import Flags, Floats, Ints, number_distinct, ratio, run_starts, segment_means
 from simdiv.core.errors import InputError
 from simdiv.measures.diversity.formulas import local_ttr
 from simdiv.stats.statistic import Statistic
 from simdiv.text.clips import Clips
 
 MAX_GROUPS = 100_000
-AGREEMENT_KEYS = ("sbert", "bertscore_f1", "jaccard", "bleu_4")  # the most telling first
 
 
-def breakdown(captions: Clips, values: list[str], per_caption: dict[str, Floats]) -> list[dict[str, Any]]:
+def breakdown(
+    captions: Clips, values: list[str], per_caption: dict[str, Floats], closeness: dict[str, Floats]
+) -> list[dict[str, Any]]:
     """Where whole clips make up the groups, a group's figures are those of an audit of it alone.
 
     Where a group has only some of a clip's captions, as an annotator does, agreement is with the clip's others.
@@ -35,9 +36,9 @@ def breakdown(captions: Clips, values: list[str], per_caption: dict[str, Floats]
     whole_clips = captions.grouped and bool((group == group[firsts][clip]).all())
     if whole_clips:
         columns["local_ttr"] = _means(local_ttr(words, captions.clip_offsets), group[firsts], len(names))
-    for key, scores in per_caption.items():
-        if whole_clips and key in AGREEMENT_KEYS:
-            columns[key] = _means(np.bincount(clip, scores) / sizes(captions.clip_offsets), group[firsts], len(names))
+    for key, scores in (per_caption | closeness).items():
+        if whole_clips and key in closeness:
+            columns[key] = _means(segment_means(scores, captions.clip_offsets), group[firsts], len(names))
         else:
             columns[key] = _means(scores, group, len(names))
     rows = zip(names, *(column.tolist() for column in columns.values()), strict=True)

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from simdiv.core.arrays import Floats, Ints, number_distinct, ratio, sizes
+from simdiv.core.arrays import Floats, Ints, number_distinct, ratio, segment_means, sizes
 from simdiv.core.errors import InputError, warn
-from simdiv.jobs.breakdown import AGREEMENT_KEYS
 from simdiv.readers.caption_table import CaptionTable
 from simdiv.stats.competence import annotator_competence
 from simdiv.stats.statistic import Statistic
@@ -17,11 +16,13 @@ ECHO_MARGIN = 0.1  # above everyone else's tag bias; it must also be three stand
 _FEWEST_CAPTIONS = 5
 
 
-def review(table: CaptionTable, per_caption: dict[str, Floats], most: int) -> dict[str, Any]:
+def review(
+    table: CaptionTable, per_caption: dict[str, Floats], closeness_by: dict[str, Floats], most: int
+) -> dict[str, Any]:
     lists: dict[str, Any] = {}
-    if measure := next((key for key in AGREEMENT_KEYS if key in per_caption), None):
-        closeness, captions = per_caption[measure], table.captions
-        agreement = np.bincount(captions.clip_of_caption, closeness) / sizes(captions.clip_offsets)
+    if measure := next(iter(closeness_by), None):
+        closeness, captions = closeness_by[measure], table.captions
+        agreement = segment_means(closeness, captions.clip_offsets)
         lists["measure"] = measure
         lists["least_agreement"] = [
             {"clip": table.clip_name(clip), "agreement": float(agreement[clip]), "captions": captions.clip(clip)}

@@ -9,7 +9,7 @@ from simdiv.measures.sts.vectors.scorer import WordVectorScorer
 from simdiv.measures.sts.vectors.transformations import TRANSFORMATIONS
 from simdiv.readers.sentence_pairs import PairTable
 from simdiv.scoring.cross_lingual_sts import cross_lingual_sts
-from simdiv.stats.measurement import Result
+from simdiv.scoring.result import Result
 
 
 def sts_grid(table: PairTable, scorer: WordVectorScorer, idf: Any, **options: Any) -> dict[str, dict[str, Result]]:

@@ -1,6 +1,5 @@
 """What a measure is given, in each of the two modes: pairs of captions, grouped by clip."""
 
-from collections.abc import Callable
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,8 +8,8 @@ import numpy as np
 
 from simdiv.core.arrays import Flags, Floats, Ints, offsets_of, owners, ranges, ratio, run_starts, sizes
 from simdiv.core.errors import InputError, warn
-from simdiv.measures.options import SimilarityOptions
-from simdiv.measures.references import ClipRows, Memo, References, prepared
+from simdiv.measures.pair_scorers import Context
+from simdiv.measures.references import References
 from simdiv.text.clip_index import ClipIndex, Overlap
 from simdiv.text.clips import Clips
 from simdiv.text.ngrams import MAX_ORDER, NgramCounts
@@ -28,27 +27,29 @@ class SharedNgrams(NamedTuple):
     distinct_words: Ints  # for each caption
 
 
-class Batch(Memo):
-    """Pair i is `texts[left[i]]` against `right_texts[right[i]]`. A clip's pairs stand together."""
+class Batch:
+    """Pair i is `texts[left[i]]` against `right_texts[right[i]]`. `pair_offsets` cuts the pairs into items."""
 
     left: Ints
     right: Ints
     right_texts: list[str]
     pair_offsets: Ints
+    clip_offsets: Ints | None = None  # cuts `texts` into items, where an item has several
 
-    def __init__(self, texts: list[str], options: SimilarityOptions) -> None:
-        self.texts, self.options = texts, options
+    def __init__(self, texts: list[str], context: Context) -> None:
+        self.texts, self.context = texts, context
         self.worded: Flags = np.fromiter(map(has_words, texts), bool, len(texts))
-        self.settings: dict[str, object] = {}  # measures add theirs, for the signature
-        self.evidence: dict[str, Callable[[], object]] = {}  # and their details
 
-    def on_texts(self, score: Callable[[list[str], list[str]], Floats]) -> Floats:
-        """`score` of each pair's two texts, but 0 where one has no words: a model would find meaning in "..." too."""
+    def live_texts(self) -> tuple[list[str], list[str]]:
+        """The two sides of the pairs in which both have words: a model would find meaning in "..." too."""
         live = self._live_pairs()
-        left = list(map(self.texts.__getitem__, self.left[live].tolist()))
-        scored = score(left, list(map(self.right_texts.__getitem__, self.right[live].tolist())))
-        scores = np.zeros((len(live), *scored.shape[1:]))
-        scores[live] = scored
+        left, right = self.left[live].tolist(), self.right[live].tolist()
+        return list(map(self.texts.__getitem__, left)), list(map(self.right_texts.__getitem__, right))
+
+    def with_zeros(self, live_scores: Floats) -> Floats:
+        """From the scores of `live_texts` to those of all pairs."""
+        scores = np.zeros((len(self.left), *live_scores.shape[1:]))
+        scores[self._live_pairs()] = live_scores
         return scores
 
     def _live_pairs(self) -> Flags:
@@ -58,9 +59,9 @@ class Batch(Memo):
 class Agreement(Batch):
     """Every pair of each clip's captions, once."""
 
-    def __init__(self, captions: Clips, options: SimilarityOptions) -> None:
-        super().__init__(captions.texts, options)
-        self.captions, self.right_texts = captions, captions.texts
+    def __init__(self, captions: Clips, context: Context) -> None:
+        super().__init__(captions.texts, context)
+        self.captions, self.right_texts, self.clip_offsets = captions, captions.texts, captions.clip_offsets
         numbers = np.arange(len(captions.texts))
         later = captions.clip_offsets[1:][captions.clip_of_caption] - numbers - 1
         self._first_pair = offsets_of(later)
@@ -105,40 +106,51 @@ class Agreement(Batch):
 
 
 class Scoring(Batch):
-    """Each prediction against each of its references."""
+    """Candidate i, `texts[i]`, against each reference of the item `items[i]`. An item may have any number of them."""
 
-    def __init__(self, predictions: list[str], clips: ClipRows, options: SimilarityOptions) -> None:
-        super().__init__(predictions, options)
-        self.clips = clips
+    def __init__(self, candidates: list[str], items: Ints, references: References, context: Context) -> None:
+        super().__init__(candidates, context)
+        self.items, self._references = items, references
         if not self.worded.all():
-            self.texts = [text if worded else "" for text, worded in zip(predictions, self.worded, strict=True)]
+            self.texts = [text if worded else "" for text, worded in zip(candidates, self.worded, strict=True)]
 
     @cached_property
     def references(self) -> References:
-        references = prepared(self.clips)
-        if references.left_out:
-            warn(f"References without words were left out: {references.left_out:,} of them.")
-        return references
+        if self._references.left_out:
+            warn(f"References without words were left out: {self._references.left_out:,} of them.")
+        return self._references
+
+    @cached_property
+    def reference_texts(self) -> list[tuple[str, ...]]:
+        """For each candidate, as the caller gave them."""
+        return list(map(self._references.rows.__getitem__, self.items.tolist()))
 
     @cached_property
     def pair_offsets(self) -> Ints:  # type: ignore[override]
-        return self.references.captions.clip_offsets
+        return offsets_of(self.references.captions.clip_offsets[self.items + 1] - self._first_references)
 
     @cached_property
     def left(self) -> Ints:  # type: ignore[override]
-        return self.references.captions.clip_of_caption
+        return owners(self.pair_offsets)
 
     @cached_property
     def right(self) -> Ints:  # type: ignore[override]
-        return np.arange(len(self.left))
+        return ranges(self._first_references, sizes(self.pair_offsets))
 
     @cached_property
     def right_texts(self) -> list[str]:  # type: ignore[override]
         return self.references.captions.texts
 
+    def pairs_of(self, candidates: Ints, references: Ints) -> Ints:
+        """The pair in which each of these candidates meets each of these references."""
+        return (self.pair_offsets[:-1] - self._first_references)[candidates] + references
+
+    @cached_property
+    def _first_references(self) -> Ints:
+        return self.references.captions.clip_offsets[self.items]
+
     @cached_property
     def ptb(self) -> Tokens:
-        self.settings["tok"] = "ptb"
         return Tokens.of(self.texts, chunk_tokens)
 
     @cached_property
@@ -147,4 +159,4 @@ class Scoring(Batch):
 
     @cached_property
     def ptb_overlap(self) -> Overlap:
-        return self.references.ptb_index.overlap(self.ptb_counts, np.arange(len(self.texts)))
+        return self.references.ptb_index.overlap(self.ptb_counts, self.items)

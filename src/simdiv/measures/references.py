@@ -1,10 +1,9 @@
-"""References are prepared once: a later call with the same ones finds their tokens and n-grams ready."""
+"""References, with all that is derived from them: each piece is made when it is first needed, and then kept."""
 
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar
 
-from simdiv.core.cache import BoundedCache
 from simdiv.core.errors import InputError
 from simdiv.text.clip_index import ClipIndex
 from simdiv.text.clips import Clips
@@ -16,34 +15,37 @@ from simdiv.text.words import has_words
 ClipRows = tuple[tuple[str, ...], ...]
 Value = TypeVar("Value")
 
-_CACHE_CHARACTERS = 4_000_000  # all of AudioCaps fits
-_CACHE_ENTRIES = 32
 
+class References:
+    def __init__(self, rows: ClipRows, name: str = "references") -> None:
+        self.rows, self._name = rows, name
+        self._derived: dict[Callable[..., Any], Any] = {}
 
-class Memo:
-    """Lets each measure keep what it derives from an object on that object."""
-
-    @cached_property
-    def _derived(self) -> dict[Callable[..., Any], Any]:
-        return {}
-
-    def once(self, derive: Callable[[Any], Value]) -> Value:
+    def once(self, derive: Callable[["References"], Value]) -> Value:
+        """`derive(self)`, which a measure can so have ready for every later call."""
         if derive not in self._derived:
             self._derived[derive] = derive(self)
         return self._derived[derive]
 
+    @cached_property
+    def captions(self) -> Clips:
+        """One without words, such as an empty cell of a table, is no reference: it would only pull the means down."""
+        captions = Clips.of(self.rows)
+        if all(map(has_words, captions.texts)) and () not in self.rows:
+            return captions
+        worded = [tuple(filter(has_words, row)) for row in self.rows]
+        if () in worded:
+            raise InputError(f"{self._name}[{worded.index(())}] has no caption with words in it.")
+        return Clips.of(worded)
 
-class References(Memo):
-    """One without words, such as an empty cell of a table, is no reference: it would only pull the means down."""
+    @cached_property
+    def left_out(self) -> int:
+        return sum(map(len, self.rows)) - len(self.captions.texts)
 
-    def __init__(self, clips: ClipRows, name: str = "references") -> None:
-        self.captions = Clips.of(clips)
-        self.left_out = len(self.captions.texts) - sum(map(has_words, self.captions.texts))
-        if self.left_out or () in clips:
-            worded = [tuple(filter(has_words, clip)) for clip in clips]
-            if () in worded:
-                raise InputError(f"{name}[{worded.index(())}] has no caption with words in it.")
-            self.captions = Clips.of(worded)
+    @cached_property
+    def counts(self) -> set[int]:
+        """The numbers of references that items have."""
+        return set(map(len, self.rows))
 
     @cached_property
     def ptb(self) -> Tokens:
@@ -53,12 +55,5 @@ class References(Memo):
     def ptb_index(self) -> ClipIndex:
         return ClipIndex(NgramCounts.of(self.ptb), self.captions.clip_offsets)
 
-
-_prepared: BoundedCache[References] = BoundedCache(
-    _CACHE_CHARACTERS,
-    lambda references: max(sum(map(len, references.captions.texts)), _CACHE_CHARACTERS // _CACHE_ENTRIES),
-)
-
-
-def prepared(clips: ClipRows) -> References:
-    return _prepared.get_or_make(clips, lambda: References(clips))
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.rows, self._name)

@@ -1,130 +1,88 @@
-"""`caption_similarity`: its inputs, its two modes and its result."""
+"""`caption_similarity` in its two modes, and `compare_systems`."""
 
-from dataclasses import dataclass
-from itertools import pairwise
-from types import ModuleType
-from typing import Any
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any, Unpack
 
-import numpy as np
-
-from simdiv.core.arrays import Floats, segment_means, sizes
-from simdiv.core.errors import InputError, undefined, unknown
-from simdiv.core.inputs import as_text_rows, as_texts, as_tuples
-from simdiv.measures.batches import Agreement, Batch, Scoring
-from simdiv.measures.options import SimilarityOptions
-from simdiv.measures.references import ClipRows
-from simdiv.measures.similarity import MEASURES
-from simdiv.scoring.runner import Family, Rows
-from simdiv.stats.measurement import Measurement, Result
-from simdiv.stats.statistic import Statistic
+from simdiv.core.errors import InputError
+from simdiv.core.inputs import as_ids, as_text_rows, as_texts, as_tuples
+from simdiv.core.keywords import given, listing
+from simdiv.core.store import SHARED, Store
+from simdiv.measures.batches import Agreement
+from simdiv.measures.catalogue import SimilarityOptions, options_for
+from simdiv.scoring.keywords import CaptionRows, Ids, IntervalKeywords, MeasureKeywords, ResultKeywords
+from simdiv.scoring.measuring_captions import agreement
+from simdiv.scoring.module import Module, items_of
+from simdiv.scoring.result import Result, results_of
+from simdiv.scoring.rows import Rows, measuring
+from simdiv.scoring.scorer import Scorer, side_by_side
+from simdiv.stats.outcome import Outcome
 from simdiv.text.clips import Clips
 
 
-def caption_similarity(predictions: Any, references: Any = None, **options: Any) -> Result:
+class SimilarityKeywords(MeasureKeywords, ResultKeywords, total=False):
+    pass
+
+
+class ComparisonKeywords(MeasureKeywords, IntervalKeywords, total=False):
+    distributed: bool
+
+
+@listing(SimilarityOptions, options_for("scoring"))
+def caption_similarity(
+    predictions: CaptionRows,
+    references: CaptionRows | None = None,
+    *,
+    ids: Ids | None = None,
+    **options: Unpack[SimilarityKeywords],
+) -> Result:
     """How well a clip's captions agree, or how close predictions are to their references.
 
     Args:
         predictions: for agreement, one list of captions for each clip; for scoring, one caption for each item.
         references: for scoring, one caption or one list of captions for each item.
-        measures: names from "bleu", "rouge_l", "cider_d", "jaccard", "sbert", "bertscore", "fluency" and
-            "sbert_fluent", or "all". By default, all that apply except "bertscore".
+        ids: one for each item; an item that comes again counts once.
+        measures: names such as "bleu", "cider_d" and "sbert"; "all"; a `simdiv.Measure` of your own; or a scorer of
+            pairs, such as a `CrossEncoder`. By default, all that apply and need no large download.
         sbert_model, bertscore_model: a Hub name or a folder; for sBERT also a loaded model.
         bertscore_layer, bertscore_idf, bertscore_rescale: bert-score's `num_layers`, `idf` and
             `rescale_with_baseline`.
         cider_corpus: clips from which CIDEr-D takes its IDF, or a `simdiv.CiderCorpus`.
-        language: "en". The fluency check is for English alone.
+        language: of the captions. The fluency check is for English alone.
         device: picked automatically. precision: "exact" or "fast".
         details: adds per-item values and the names of fluency errors.
-        confidence: adds bootstrap intervals, such as 0.95.
+        confidence: adds intervals, such as 0.95.
 
     Returns:
-        Agreement: `jaccard`, `bleu_4`, `sbert` and `bertscore_f1`, each with `_std`, and `fluency_errors`.
-        Scoring: `bleu_1` to `bleu_4`, `rouge_l`, `cider_d`, `jaccard`, `sbert`, `bertscore_precision`,
-        `bertscore_recall`, `bertscore_f1`, `fluency_errors` and `sbert_fluent`.
+        Each measure's keys, in agreement with `_std`. `result.estimates[key].key` says what one means.
     """
-    return FAMILY.run({"predictions": predictions, "references": references, **options})
+    return MODULE.run(given(locals()))
 
 
-def measure_agreement(captions: Clips, options: SimilarityOptions) -> tuple[Measurement, dict[str, Floats]]:
-    """The mean over each clip's pairs, then over clips. Also each caption's mean similarity to its clip's others."""
-    measures = chosen_measures(options, "agree")
-    batch = Agreement(captions, options)
-    measurement = _blank(batch, "agreement", measures)
-    batch.settings["tok"] = "words"
-    pairs: dict[str, Floats] = {}
-    for measure in measures.values():
-        for key, values in measure.agree(batch).items():
-            if isinstance(values, Statistic):
-                measurement.add(key, values, clips=captions.clip_of_caption)
-            else:
-                pairs[key] = values
-                measurement.add(key, Statistic.mean(segment_means(values, batch.pair_offsets)), spread=True)
-    if pairs and not len(batch.left):
-        undefined(f"Agreement ({', '.join(pairs)})", "no clip has two captions.")
-    measurement.values["single_caption_clips"] = int(np.count_nonzero(sizes(captions.clip_offsets) < 2))
-    measurement.values["empty_captions"] = int(np.count_nonzero(~batch.worded))
-    batch.evidence["pairs"] = lambda: {
-        key: [values[start:end].tolist() for start, end in pairwise(batch.pair_offsets.tolist())]
-        for key, values in pairs.items()
-    }
-    return measurement, {key: batch.mean_per_caption(values) for key, values in pairs.items()}
+@listing(SimilarityOptions, options_for("scoring"))
+def compare_systems(
+    systems: Mapping[str, Iterable[str]],
+    references: CaptionRows,
+    *,
+    ids: Ids | None = None,
+    confidence: float | None = 0.95,
+    **options: Unpack[ComparisonKeywords],
+) -> dict[str, Result]:
+    """Each system's `caption_similarity` result, with intervals.
 
+    All but the first also get `<key>_difference`, their lead over the first, and `<key>_p`, its two-sided p-value.
+    """
 
-def measure_scores(predictions: list[str], references: ClipRows, options: SimilarityOptions) -> Measurement:
-    measures = chosen_measures(options, "score")
-    batch = Scoring(predictions, references, options)
-    measurement = _blank(batch, "scoring", measures)
-    counts = set(map(len, references))
-    batch.settings["refs"] = counts.pop() if len(counts) == 1 else "var"
-    for measure in measures.values():
-        for key, statistic in measure.score(batch).items():
-            measurement.add(key, statistic)
-    measurement.values["empty_predictions"] = int(np.count_nonzero(~batch.worded))
-    return measurement
+    def checked() -> Rows:
+        others: Rows = {"references": as_text_rows("references", references)}
+        others |= {} if ids is None else {"ids": as_ids("ids", ids)}
+        return side_by_side(systems, others) | others
 
-
-def chosen_measures(options: SimilarityOptions, mode: str) -> dict[str, ModuleType]:
-    """In the order of `MEASURES`. `mode` is the function that they must have: `agree` or `score`."""
-    obstacles = {name: _obstacle(measure, mode, options.language) for name, measure in MEASURES.items()}
-    given = options.measures
-    names = [] if given is None else as_texts("measures", [given] if isinstance(given, str) else given)
-    if given is None or names == ["all"]:
-        names = [
-            name
-            for name, measure in MEASURES.items()
-            if not obstacles[name] and (given is not None or not hasattr(measure, "ON_REQUEST"))
-        ]
-    if not names:
-        raise InputError(f"measures is empty. Choose from: {', '.join(MEASURES)}.")
-    for name in names:
-        if name not in MEASURES:
-            raise unknown("measure", name, MEASURES)
-        if obstacles[name]:
-            raise InputError(f"The measure {name} {obstacles[name]}.")
-    return {name: measure for name, measure in MEASURES.items() if name in names}
-
-
-def _obstacle(measure: ModuleType, mode: str, language: str) -> str | None:
-    if not hasattr(measure, mode):
-        return "needs references"
-    return f"is for English, not {language!r}" if language != "en" and hasattr(measure, "ENGLISH_ONLY") else None
-
-
-def _blank(batch: Batch, mode: str, measures: dict[str, ModuleType]) -> Measurement:
-    batch.settings |= {"mode": mode, "measures": ",".join(measures)}
-    evidence = batch.evidence
-    return Measurement(
-        "caption_similarity", batch.settings, evidence=lambda: {name: make() for name, make in evidence.items()}
-    )
-
-
-@dataclass(frozen=True, kw_only=True)
-class _CheckedOptions(SimilarityOptions):
-    """A misspelt measure is refused at load time, before an epoch's work is lost to it."""
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        chosen_measures(self, "score")
+    settings = SimilarityOptions.of({"confidence": confidence, **options})
+    with measuring(checked, settings) as rows:
+        scorer = Scorer.keeping_in(SHARED, as_tuples(rows["references"]), settings)
+        outcomes = [scorer.outcome(list(texts)) for texts in zip(*rows["predictions"], strict=True)]
+        return dict(zip(systems, results_of(MODULE.name, outcomes, items_of(rows), settings), strict=True))
 
 
 def _check(predictions: Any, references: Any) -> Rows:
@@ -133,16 +91,18 @@ def _check(predictions: Any, references: Any) -> Rows:
     return {"predictions": as_texts("predictions", predictions), "references": as_text_rows("references", references)}
 
 
-def _measure(rows: Rows, options: SimilarityOptions) -> Result:
+def _measure(rows: Rows, options: SimilarityOptions, store: Store) -> list[Outcome]:
     if "references" in rows:
-        return measure_scores(rows["predictions"], as_tuples(rows["references"]), options).result(options)
+        return [Scorer.keeping_in(store, as_tuples(rows["references"]), options).outcome(rows["predictions"])]
     captions = Clips.of(rows["predictions"])
     if not captions.grouped:
         raise InputError(
             "references is missing. Give references to score these captions, "
             "or one list of captions for each clip to measure their agreement."
         )
-    return measure_agreement(captions, options)[0].result(options)
+    measures = options.chosen("agreement")
+    outcome = agreement(Agreement(captions, options.context(store)), measures)
+    return [replace(outcome, columns={"captions": rows["predictions"], **outcome.columns})]
 
 
-FAMILY = Family(("predictions", "references"), _CheckedOptions, _check, _measure)
+MODULE = Module("caption_similarity", ("predictions", "references"), SimilarityOptions, _check, _measure)

@@ -1,21 +1,25 @@
-"""`cross_lingual_sts`: its options, inputs and result."""
+"""`cross_lingual_sts`."""
 
-from collections.abc import Sized
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Sized
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Unpack
 
 import numpy as np
 
-from simdiv.core.arrays import Floats, number_distinct
+from simdiv.core.arrays import number_distinct
 from simdiv.core.errors import InputError
 from simdiv.core.inputs import as_ids, as_list, as_numbers, as_text_rows, as_texts
+from simdiv.core.keywords import given, listing
 from simdiv.core.options import ModelOptions
-from simdiv.measures.sts.correlations import correlations, require_usable, resampled, shared_items
+from simdiv.core.store import Store
+from simdiv.measures.pair_scorers import MULTILINGUAL_MODEL, Context, Groups, Pairs, PairScores, pair_scorer
+from simdiv.measures.sts.correlations import OOV_RATE, Correlations, require_usable, shared_items
 from simdiv.measures.sts.language_pairs import split_pair
-from simdiv.measures.sts.scorers import DEFAULT_MODEL, Groups, Scored, score_pairs
-from simdiv.scoring.runner import Family, Rows
-from simdiv.stats.bootstrap import interval, paired_p_value
-from simdiv.stats.measurement import Measurement, Result
+from simdiv.scoring.keywords import Ids, ResultKeywords
+from simdiv.scoring.module import Module
+from simdiv.scoring.result import Result
+from simdiv.scoring.rows import Rows
+from simdiv.stats.outcome import Outcome
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +29,22 @@ class StsOptions(ModelOptions):
     prompt: str | None = None
 
 
-def cross_lingual_sts(predictions: Any, references: Any = None, language_pairs: Any = None, **options: Any) -> Result:
+@listing(StsOptions)
+def cross_lingual_sts(
+    predictions: Iterable[float] | Iterable[Iterable[str]],
+    references: Iterable[float] | None = None,
+    language_pairs: str | Iterable[str] | None = None,
+    *,
+    ids: Ids | None = None,
+    item_ids: Ids | None = None,
+    scorer: Any = None,
+    prompt: str | None = None,
+    baseline: Any = None,
+    baseline_scores: Iterable[float] | None = None,
+    device: Any = None,
+    precision: Literal["exact", "fast"] = "exact",
+    **options: Unpack[ResultKeywords],
+) -> Result:
     """How well similarity scores agree with people's, within and across languages.
 
     Args:
@@ -33,26 +52,26 @@ def cross_lingual_sts(predictions: Any, references: Any = None, language_pairs: 
         references: gold scores.
         language_pairs: one such as "cs-en" for each item, or one for all.
         item_ids: marks the rows that are translations of one item, if the language pairs list them in other orders.
-        scorer: a sentence-transformers model (name, folder or object), "bow", a `simdiv.WordVectorScorer`, or a
-            function from two lists of sentences to scores. By default, paraphrase-multilingual-MiniLM-L12-v2.
+        scorer: a sentence-transformers model (a name, a folder, a `SentenceTransformer` or a `CrossEncoder`), "bow",
+            a `simdiv.WordVectorScorer`, or a function from two lists of sentences to scores. By default,
+            paraphrase-multilingual-MiniLM-L12-v2.
         prompt: the name of one of the model's prompts, or text to put before each sentence.
         baseline, baseline_scores: a second scorer, or its scores. Adds `<key>_difference` and a paired `<key>_p`.
         device: picked automatically. precision: "exact" or "fast".
-        details: adds each pair's score. confidence: adds bootstrap intervals, such as 0.95.
+        details: adds each pair's score. confidence: adds intervals, such as 0.95.
 
     Returns:
         `pearson` and `spearman`, pooled. With language pairs also `pearson_cs-en` and so on, `pearson_monolingual`
         and `pearson_crosslingual`, and the same for `spearman`. With word vectors, `oov_rate`.
     """
-    inputs = {"predictions": predictions, "references": references, "language_pairs": language_pairs}
-    return FAMILY.run(inputs | options)
+    return MODULE.run(given(locals()))
 
 
 def _check(predictions: Any, references: Any, language_pairs: Any, item_ids: Any, baseline_scores: Any) -> Rows:
     rows = {"predictions": _scores_or_pairs(predictions), "references": as_numbers("references", references)}
     if language_pairs is not None:
-        given = [language_pairs] * len(rows["predictions"]) if isinstance(language_pairs, str) else language_pairs
-        names = as_texts("language_pairs", given)
+        for_each = [language_pairs] * len(rows["predictions"]) if isinstance(language_pairs, str) else language_pairs
+        names = as_texts("language_pairs", for_each)
         spelt = {name: "-".join(split_pair(name)) for name in set(names)}
         rows["language_pairs"] = [spelt[name] for name in names]
     if item_ids is not None:
@@ -76,60 +95,45 @@ def _scores_or_pairs(predictions: Any) -> list[Any]:
     return pairs
 
 
-def _measure(rows: Rows, options: StsOptions) -> Result:
+def _measure(rows: Rows, options: StsOptions, store: Store) -> list[Outcome]:
     gold = np.array(rows["references"])
     pairs, pair_of_row = number_distinct(rows.get("language_pairs") or [None] * len(gold))
     groups: Groups = {pair: (pair_of_row == number).nonzero()[0] for number, pair in enumerate(pairs)}
     require_usable("references", gold, groups)
-    scored, baseline = _scored(rows, groups, options)
-
-    def observed(side: str, scores: Floats) -> dict[str, float]:
-        require_usable(side, scores, groups)
-        whole = correlations(scores, gold, groups, np.ones((1, len(gold))))
-        return {key: float(value[0]) for key, value in whole.items()}
-
-    values = observed("predictions", scored.scores)
-    measurement = Measurement("cross_lingual_sts", scored.settings, values | scored.values)
-    measurement.evidence = lambda: {"scores": scored.scores.tolist()}
-    if baseline or options.confidence is not None:
-        items = shared_items(gold, groups, rows.get("item_ids"))
-        samples = resampled(scored.scores, gold, groups, items, options)
-        if baseline:
-            measurement.settings |= {f"baseline_{name}": value for name, value in baseline.settings.items()}
-            measurement.settings |= {"resamples": options.resamples, "seed": options.seed}
-            other_samples = resampled(baseline.scores, gold, groups, items, options)
-            for key, other in observed("baseline_scores", baseline.scores).items():
-                samples[f"{key}_difference"] = differences = samples[key] - other_samples[key]
-                measurement.values[f"{key}_difference"] = values[key] - other
-                measurement.values[f"{key}_p"] = paired_p_value(values[key] - other, differences)
-        if options.confidence is not None:
-            for key, drawn in samples.items():
-                measurement.values[f"{key}_low"], measurement.values[f"{key}_high"] = interval(
-                    drawn, options.confidence
-                )
-    return measurement.result(options)
+    sides = _scored(rows, groups, options, store)
+    resampled = len(sides) > 1 or options.confidence is not None
+    items = shared_items(gold, groups, rows.get("item_ids")) if resampled else np.arange(len(gold))
+    texts = {} if isinstance(rows["predictions"][0], float) else {"sentences": rows["predictions"]}
+    outcomes = []
+    for side, scored in sides.items():
+        require_usable(side, scored.scores, groups)
+        sample, scores = Correlations(scored.scores, gold, groups, items), scored.scores.tolist()
+        values, keys = sample.totals() | scored.values, (*sample.keys, OOV_RATE)
+        evidence, columns = {"scores": scores.copy}, texts | {"score": scores}
+        outcomes.append(Outcome(values, scored.settings, evidence, columns, keys=keys, own_sample=sample))
+    against = {f"baseline_{name}": value for outcome in outcomes[:-1] for name, value in outcome.settings.items()}
+    return [*outcomes[:-1], replace(outcomes[-1], settings={**outcomes[-1].settings, **against})]
 
 
-def _scored(rows: Rows, groups: Groups, options: StsOptions) -> tuple[Scored, Scored | None]:
-    """The scores to evaluate, and those to test them against."""
-    predictions, baseline = rows["predictions"], None
+def _scored(rows: Rows, groups: Groups, options: StsOptions, store: Store) -> dict[str, PairScores]:
+    """Any baseline's scores, and then those to evaluate."""
+    predictions, sides = rows["predictions"], {}
     if "baseline_scores" in rows:
-        if options.baseline is not None:
-            raise InputError("Give baseline or baseline_scores, not both.")
-        baseline = Scored(np.array(rows["baseline_scores"]), {"scorer": "precomputed"})
+        options.refuse(["baseline"], "there are baseline_scores already.")
+        sides["baseline_scores"] = PairScores(np.array(rows["baseline_scores"]), {"scorer": "precomputed"})
     if isinstance(predictions[0], float):
-        if options.baseline is not None:
-            raise InputError(
-                "baseline needs pairs of sentences to score. With precomputed scores, use baseline_scores."
-            )
-        return Scored(np.array(predictions), {"scorer": "precomputed"}), baseline
+        reason = "it needs pairs of sentences, and these predictions are scores. A baseline's go in baseline_scores."
+        options.refuse(["scorer", "prompt", "baseline"], reason)
+        return sides | {"predictions": PairScores(np.array(predictions), {"scorer": "precomputed"})}
+    scorer = pair_scorer(MULTILINGUAL_MODEL if options.scorer is None else options.scorer)
+    if not scorer.takes_prompt:
+        options.refuse(["prompt"], "only a sentence encoder takes one.")
     first, second = map(list, zip(*predictions, strict=True))
-    if options.baseline is not None:
-        baseline = score_pairs(options.baseline, first, second, groups, options, None)
-    scorer = DEFAULT_MODEL if options.scorer is None else options.scorer
-    return score_pairs(scorer, first, second, groups, options, options.prompt), baseline
+    pairs = Pairs(first, second, Context(device=options.device, precision=options.precision, store=store), groups)
+    if options.baseline is not None and not sides:
+        sides["baseline_scores"] = pair_scorer(options.baseline).score_pairs(pairs)
+    return sides | {"predictions": scorer.score_pairs(replace(pairs, prompt=options.prompt))}
 
 
-FAMILY = Family(
-    ("predictions", "references", "language_pairs"), StsOptions, _check, _measure, ("item_ids", "baseline_scores")
-)
+_INPUTS = ("predictions", "references", "language_pairs")
+MODULE = Module("cross_lingual_sts", _INPUTS, StsOptions, _check, _measure, ("item_ids", "baseline_scores"))

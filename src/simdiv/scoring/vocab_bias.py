@@ -1,13 +1,19 @@
-"""`vocab_bias`: its options, inputs and result."""
+"""`vocab_bias`."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Unpack
 
 from simdiv.core.inputs import as_text_rows, as_tuples
+from simdiv.core.keywords import given, listing
 from simdiv.core.options import Options
+from simdiv.core.store import Store
 from simdiv.measures.bias.measure import measure_bias
-from simdiv.scoring.runner import Family, Rows
-from simdiv.stats.measurement import Result
+from simdiv.scoring.keywords import CaptionRows, Ids, ResultKeywords
+from simdiv.scoring.module import Module
+from simdiv.scoring.result import Result
+from simdiv.scoring.rows import Rows
+from simdiv.stats.outcome import Outcome
 from simdiv.text.clips import Clips
 from simdiv.text.lemmas import require_lemmas
 
@@ -22,7 +28,16 @@ class BiasOptions(Options):
         require_lemmas(self.language)
 
 
-def vocab_bias(predictions: Any, hints: Any = None, **options: Any) -> Result:
+@listing(BiasOptions)
+def vocab_bias(
+    predictions: CaptionRows,
+    hints: Iterable[str] | Iterable[Iterable[str]] | None = None,
+    *,
+    ids: Ids | None = None,
+    vocabulary: str | Iterable[str] | Mapping[str, Iterable[str]] = BiasOptions.vocabulary,
+    language: str = BiasOptions.language,
+    **options: Unpack[ResultKeywords],
+) -> Result:
     """How far captions echo the hints that their writers were shown.
 
     Args:
@@ -31,13 +46,13 @@ def vocab_bias(predictions: Any, hints: Any = None, **options: Any) -> Result:
         vocabulary: "audioset" (the default), a list of class names, or a dict from names to synonyms.
         language: of the lemmas ("en").
         details: adds per-caption values, each matched span, and each hint's uptake.
-        confidence: adds bootstrap intervals, such as 0.95.
+        confidence: adds intervals, such as 0.95.
 
     Returns:
         `tag_bias` and `word_bias`, each with `_std`; `unmentioned_hints`; `coverage`. Where the hints vary, also
         `tag_bias_chance` and `word_bias_chance`.
     """
-    return FAMILY.run({"predictions": predictions, "hints": hints, **options})
+    return MODULE.run(given(locals()))
 
 
 def _check(predictions: Any, hints: Any) -> Rows:
@@ -48,10 +63,11 @@ def _check(predictions: Any, hints: Any) -> Rows:
     return {"predictions": captions, "hints": list(as_tuples(rows))}
 
 
-def _measure(rows: Rows, options: BiasOptions) -> Result:
+def _measure(rows: Rows, options: BiasOptions, store: Store) -> list[Outcome]:
     captions = Clips.of(rows["predictions"])
     hints = list(map(rows["hints"].__getitem__, captions.clip_of_caption.tolist()))
-    return measure_bias(captions, hints, options.vocabulary, options.language).result(options)
+    outcome = measure_bias(captions, hints, options.vocabulary, options.language)
+    return [replace(outcome, columns={"captions": rows["predictions"]})]
 
 
-FAMILY = Family(("predictions", "hints"), BiasOptions, _check, _measure)
+MODULE = Module("vocab_bias", ("predictions", "hints"), BiasOptions, _check, _measure)

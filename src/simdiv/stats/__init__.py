@@ -1,1 +1,1 @@
-"""From per-item statistics to results: aggregation, intervals, paired tests, and the shape of a module."""
+"""From per-item statistics to estimates: aggregation, intervals and paired tests."""

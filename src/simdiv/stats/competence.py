@@ -46,21 +46,31 @@ def mace(questions: Ints, annotators: Ints, answers: Ints, annotator_count: int)
 
 
 def _fit(questions: Ints, annotators: Ints, answers: Ints, knows: Floats) -> tuple[float, Floats]:
+    """One run from a starting value of θ, `knows`: its log-likelihood, and the θ that it ends with.
+
+    Annotator j knows the truth t with the chance θⱼ, and otherwise guesses a with the chance ξⱼ(a):
+
+        P(j answers a | t) = θⱼ [a = t] + (1 − θⱼ) ξⱼ(a)
+
+    E-step: P(t | a question's answers) is proportional to the product of those. M-step: θ and ξ come from the expected
+    counts of known and guessed answers, each as exp(ψ(count + prior) − ψ(total + priors)).
+    The three inputs have an entry for each answer given; `knows` is (annotators,).
+    """
     from scipy.special import digamma
 
-    options = 2
-    habit, vote = annotators * options + answers, answers * (questions.max() + 1) + questions
+    options, question_count = 2, questions.max() + 1
+    habit = annotators * options + answers  # each answer's place in a flat (annotators, options)
+    vote = answers * question_count + questions  # and in a flat (options, questions)
     given = np.bincount(habit, minlength=len(knows) * options).reshape(-1, options)
-    guesses = np.repeat((1 - knows)[:, None] / options, options, axis=1)  # the chance of guessing each answer
+    guesses = np.repeat((1 - knows)[:, None] / options, options, axis=1)  # (1 − θ) ξ: (annotators, options)
     for _ in range(_ITERATIONS):
-        # An answer has the chance `guesses` if it is false, and `knows + guesses` if it is true.
-        odds = (knows[:, None] + guesses) / guesses
-        support = np.bincount(vote, np.log(odds).ravel()[habit], options * (questions.max() + 1)).reshape(options, -1)
-        evidence = np.logaddexp(*support)
+        odds = (knows[:, None] + guesses) / guesses  # how much likelier an answer is if it is true
+        support = np.bincount(vote, np.log(odds).ravel()[habit], options * question_count).reshape(options, -1)
+        evidence = np.logaddexp(*support)  # (questions,)
         likelihood = evidence.sum() + (given * np.log(guesses)).sum()
-        truth = np.exp(support - evidence).ravel()
+        truth = np.exp(support - evidence).ravel()  # P(t | answers): flat (options, questions)
         known = np.bincount(habit, truth[vote], given.size).reshape(given.shape) * (1 - 1 / odds)
-        guessed = given - known
+        guessed = given - known  # both (annotators, options)
         whole = digamma(given.sum(axis=1) + 2 * _SKILL_PRIOR)
         knows = np.exp(digamma(known.sum(axis=1) + _SKILL_PRIOR) - whole)
         habits = digamma(guessed + _GUESS_PRIOR) - digamma(guessed.sum(axis=1) + options * _GUESS_PRIOR)[:, None]

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from simdiv.core.arrays import Floats, Ints, ratio
+from simdiv.core.arrays import Floats, Ints, owners, ratio
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,12 +19,14 @@ class Statistic:
 
     terms: Floats
     formula: Callable[[Floats], Floats]
+    with_spread: bool = False  # whether results give its standard deviation
+    clip_offsets: Ints | None = None  # where its items are captions, and the caller's are clips
 
     @classmethod
-    def mean(cls, values: NDArray[Any]) -> Self:
+    def mean(cls, values: Any, *, with_spread: bool = False, clip_offsets: Ints | None = None) -> Self:
         """The mean over items, leaving out those that are NaN."""
-        defined = values == values
-        return cls(np.array((np.where(defined, values, 0.0), defined), float), lambda sums: ratio(sums[0], sums[1]))
+        defined = np.equal(values, values)
+        return cls(np.array((np.where(defined, values, 0.0), defined), float), _quotient, with_spread, clip_offsets)
 
     def total(self) -> float:
         return float(self.formula(self.terms.sum(axis=1, keepdims=True))[0])
@@ -41,3 +43,12 @@ class Statistic:
     def grouped(self, group_of_item: Ints, groups: int) -> Self:
         """The same score with a group as the item: `per_item` then gives the score of each group."""
         return type(self)(np.array([np.bincount(group_of_item, term, groups) for term in self.terms]), self.formula)
+
+    def by_clip(self) -> Self:
+        return (
+            self if self.clip_offsets is None else self.grouped(owners(self.clip_offsets), len(self.clip_offsets) - 1)
+        )
+
+
+def _quotient(sums: NDArray[Any]) -> Floats:
+    return ratio(sums[0], sums[1])

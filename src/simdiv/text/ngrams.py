@@ -122,3 +122,8 @@ class NgramCounts:
             found.append(np.where(shorter < 0, -1, shorter + first_number))
             first_number += len(own_keys)
         return np.concatenate(found)
+
+
+def ngram_totals(lengths: Ints) -> Ints:
+    """Order x caption: how many n-grams captions of these lengths have."""
+    return np.maximum(lengths - np.arange(MAX_ORDER)[:, None], 0)

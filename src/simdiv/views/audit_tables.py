@@ -1,57 +1,61 @@
 """An audit as tables. The first four follow the paper's Tables 3 to 6, with a column for each dataset."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from simdiv.core.tables import Table, number
-from simdiv.jobs.audit import Audit
-from simdiv.views.labels import label, legend, main_keys, shown
+from simdiv.jobs.audit import SIZE_KEYS, Audit
+from simdiv.scoring.result import Result
+from simdiv.stats.estimate import Estimate
+from simdiv.views.result_tables import Estimates, legend, rows_of
 
 _SIZE = ("clips", "captions", "token_count", "vocab_size", "unique_sentences", "sentence_length")
-_DIVERSITY = ("ttr_at_size", "mattr", "mtld", "hdd", "distinct_1", "distinct_2", "distinct_3", "distinct_4")
 _PREPROCESSING = {"": "", "lemmas": ", lemmas", "lemmas_without_stopwords": ", lemmas, no stop words"}
-_BY_GROUP = ("clips", "captions", "sentence_length", "ttr", "local_ttr", "tag_bias", "jaccard", "bleu_4", "sbert")
+_BY_GROUP = ("clips", "captions", "sentence_length", "ttr", "local_ttr", "tag_bias")  # and then all of agreement
 
 
 def summary_tables(audits: Sequence[Audit]) -> list[Table]:
-    reports = [audit.as_dict() for audit in audits]
-    header = ["", *(report["name"] for report in reports)]
-    lexical = [report | report["lexical_diversity"] for report in reports]
+    header = ["", *(audit.table.name for audit in audits)]
+    lexical = [{**_size(audit), **audit.results["lexical_diversity"].estimates} for audit in audits]
     diversity = []
     for key in ("ttr", "local_ttr"):
         for step, suffix in _PREPROCESSING.items():
-            results = [report["preprocessed"].get(step, {}) if step else report for report in lexical]
-            diversity += _rows(results, [key], suffix)
-    size = _rows(lexical, _SIZE)
-    size.append(["Top words", *(", ".join(top["word"] for top in report["top_words"][:5]) for report in reports)])
+            steps = [audit.preprocessed.get(step, Result()).estimates for audit in audits]
+            diversity += rows_of(steps if step else lexical, [key], suffix)
+    declared = audits[0].outcomes["lexical_diversity"].keys
+    diversity += rows_of(lexical, [key.name for key in declared if key.name not in (*_SIZE, "ttr", "local_ttr")])
+    size = rows_of(lexical, _SIZE)
+    size.append(["Top words", *(", ".join(top["word"] for top in audit.top_words[:5]) for audit in audits)])
     caution = "TTR falls as a corpus grows: compare datasets by MATTR, MTLD or HD-D."
-    if any("local_ttr" in report and report["captions"] < 2 * report["clips"] for report in lexical):
+    if any("local_ttr" in each and each["captions"].value < 2 * each["clips"].value for each in lexical):
         caution += " Local TTR is high wherever most clips have one caption."
     tables = [
-        Table("Size", header, size, legend(reports[0]["lexical_diversity"])),
-        Table("Lexical diversity", header, diversity + _rows(lexical, _DIVERSITY), caution),
+        Table("Size", header, size, legend(audits[0].results["lexical_diversity"])),
+        Table("Lexical diversity", header, diversity, caution),
     ]
     for title, module in (("Vocabulary bias", "vocab_bias"), ("Agreement within clips", "caption_similarity")):
-        results = [report.get(module, {}) for report in reports]
-        keys = dict.fromkeys(key for result in results for key in main_keys(result) if key != "empty_captions")
+        results = [audit.results.get(module, Result()) for audit in audits]
+        keys = dict.fromkeys(key for result in results for key in result.estimates if key != "empty_captions")
         if not any(result.get("single_caption_clips") for result in results):
             keys.pop("single_caption_clips", None)
         if keys:
-            tables.append(Table(title, header, _rows(results, keys)))
+            tables.append(Table(title, header, rows_of([result.estimates for result in results], keys)))
     return tables
 
 
 def breakdown_tables(audit: Audit) -> list[Table]:
-    tables = []
+    tables, names = [], (*_BY_GROUP, *audit.results.get("caption_similarity", Result()).estimates)
     for column, groups in audit.breakdowns.items():
-        keys = [key for key in (*_BY_GROUP, "bertscore_f1", "fluency_errors") if key in groups[0]]
-        rows = [[group["value"] or "(empty)", *(shown(group, key) for key in keys)] for group in groups]
-        tables.append(Table(f"{audit.table.name} by {column}", [column, *map(label, keys)], rows))
+        keys = [audit.declared[name] for name in names if name in groups[0]]
+        rows = [
+            [group["value"] or "(empty)", *(number(group[key.name], key.style) for key in keys)] for group in groups
+        ]
+        tables.append(Table(f"{audit.table.name} by {column}", [column, *(key.label for key in keys)], rows))
     return tables
 
 
 def review_tables(audit: Audit, most: int | None = None) -> list[Table]:
-    lists, measure = audit.review, label(audit.review.get("measure", ""))
+    lists = audit.review
+    measure = audit.declared[lists["measure"]].label if "measure" in lists else ""
     clips = [
         [row["clip"], "\n".join(row["captions"]), number(row["agreement"])] for row in lists.get("least_agreement", ())
     ]
@@ -88,6 +92,6 @@ def review_tables(audit: Audit, most: int | None = None) -> list[Table]:
     ]
 
 
-def _rows(results: Sequence[Mapping[str, Any]], keys: Iterable[str], suffix: str = "") -> list[list[str]]:
-    present = [key for key in keys if any(key in result for result in results)]
-    return [[label(key) + suffix, *(shown(result, key) for result in results)] for key in present]
+def _size(audit: Audit) -> Estimates:
+    counts = audit.table.captions.clip_count, len(audit.table.captions.texts)
+    return {key.name: Estimate(key, count) for key, count in zip(SIZE_KEYS, counts, strict=True)}

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
+from simdiv.core.keys import Key
 from simdiv.views.html import part
-from simdiv.views.labels import label
 
 _ACROSS, _UP = (38, 326), (168, 24)  # where the axes start and end in the picture
 _BINS = 25
@@ -46,7 +46,7 @@ def line(title: str, points: Sequence[tuple[float, float]], names: tuple[str, st
     return part("plot", title, x, y, line=list(zip(x.places(xs), y.places(ys), strict=True)))
 
 
-def histogram(key: str, values: Any, unit: str = "clips") -> Markup:
+def histogram(key: Key, values: Any, unit: str = "clips") -> Markup:
     defined = np.asarray(values, float)[~np.isnan(values)]
     if len(defined) < 2:
         return Markup()
@@ -56,9 +56,9 @@ def histogram(key: str, values: Any, unit: str = "clips") -> Markup:
     whole = (defined == defined.round()).all() and 1 < high - low < 3 * _BINS
     bins = int(np.clip(np.sqrt(len(defined)), 8, _BINS))
     counts, edges = np.histogram(defined, np.arange(low - 0.5, high + 1) if whole else np.linspace(low, high, bins + 1))
-    x, y = _Axis(label(key), edges, _ACROSS), _Axis(unit, [0, max(counts.max(), 4)], _UP)
+    x, y = _Axis(key.label, edges, _ACROSS), _Axis(unit, [0, max(counts.max(), 4)], _UP)
     boxes = list(zip(x.places(edges[:-1]), x.places(edges[1:]), y.places(counts), strict=True))
-    return part("plot", f"{label(key)} across {unit}", x, y, boxes=boxes)
+    return part("plot", f"{key.label} across {unit}", x, y, boxes=boxes)
 
 
 def scatter(title: str, xs: Sequence[float], ys: Sequence[float], names: tuple[str, str]) -> Markup:

@@ -7,8 +7,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from simdiv.core.tables import Table
-from simdiv.views.labels import label, shown
+from simdiv.core.tables import Table, number
+from simdiv.stats.estimate import Estimate
 
 
 @cache
@@ -27,9 +27,10 @@ def table(content: Table) -> Markup:
     return part("table", content)
 
 
-def figures(result: Mapping[str, Any], keys: Iterable[str]) -> Markup:
+def figures(estimates: Mapping[str, Estimate], keys: Iterable[str]) -> Markup:
     """Headline values, in large type."""
-    return part("figures", {label(key): shown({key: result[key]}, key) for key in keys if key in result})
+    chosen = filter(None, map(estimates.get, keys))
+    return part("figures", {each.key.label: number(each.value, each.key.style) for each in chosen})
 
 
 def paragraph(text: str, kind: str = "note") -> Markup:

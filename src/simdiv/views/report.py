@@ -38,12 +38,12 @@ def _findings(audit: Audit) -> list[Markup]:
 
 
 def _charts(audit: Audit) -> list[Markup]:
-    diversity = audit.measurements["lexical_diversity"]
-    drawn = [*charts.diversity_curves(diversity.evidence()), charts.top_words(audit.top_words)]
-    drawn.append(charts.histogram("sentence_length", diversity.statistics["sentence_length"].per_item(), "captions"))
-    if similarity := audit.measurements.get("caption_similarity"):
-        by_clip = {key: statistic for key, statistic in similarity.statistics.items() if key not in similarity.clips}
-        drawn += [charts.histogram(key, statistic.per_item()) for key, statistic in by_clip.items()]
-    if bias := audit.measurements.get("vocab_bias"):
-        drawn.append(charts.hint_uptake(bias.evidence()["hints"]))
+    diversity, keys = audit.outcomes["lexical_diversity"], audit.declared
+    curves = {name: make() for name, make in diversity.evidence.items()}
+    drawn = [*charts.diversity_curves(curves), charts.top_words(audit.top_words)]
+    drawn.append(charts.histogram(keys["sentence_length"], diversity.per_item("sentence_length"), "captions"))
+    if similarity := audit.outcomes.get("caption_similarity"):
+        drawn += [charts.histogram(keys[key], similarity.per_item(key)) for key in similarity.pairs]
+    if bias := audit.outcomes.get("vocab_bias"):
+        drawn.append(charts.hint_uptake(bias.evidence["hints"]()))
     return drawn

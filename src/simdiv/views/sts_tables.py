@@ -3,72 +3,77 @@
 from collections.abc import Mapping
 from itertools import combinations
 from statistics import fmean
-from typing import Any
 
-from simdiv.core.tables import Table, estimate, number
-from simdiv.measures.sts.language_pairs import split_pair
-from simdiv.views.labels import legend, shown
+from simdiv.core.tables import Table, number
+from simdiv.measures.sts.correlations import SUMMARIES, CorrelationKey
+from simdiv.scoring.result import Result
+from simdiv.stats.estimate import Estimate
+from simdiv.views.result_tables import legend, shown
 
-Result = Mapping[str, Any]
-Grid = Mapping[str, Mapping[str, Result]]
-
-_SUMMARIES = {"": "All pairs, pooled", "_monolingual": "Monolingual mean", "_crosslingual": "Cross-lingual mean"}
+Cells = dict[str | tuple[str, str], Estimate]  # by a summary's name, or by two languages
 
 
-def languages_of(result: Result) -> list[str]:
-    pairs = [key.removeprefix("pearson_") for key in result if key.startswith("pearson_") and "-" in key]
-    tested = [pair for pair in pairs if not pair.endswith(("_low", "_high", "_p", "_difference"))]
-    return list(dict.fromkeys(language for pair in tested for language in split_pair(pair)))
+def correlations(result: Result, kind: str = "pearson") -> Cells:
+    estimates = result.estimates.values()
+    return {each.key.over: each for each in estimates if isinstance(each.key, CorrelationKey) and each.key.kind == kind}
+
+
+def languages_of(cells: Cells) -> list[str]:
+    return list(dict.fromkeys(language for over in cells if isinstance(over, tuple) for language in over))
 
 
 def sts_tables(name: str, result: Result) -> list[Table]:
     """The summary, and if there are language pairs, the matrix of Pearson correlations."""
-    endings = ("", "_difference", "_p") if "pearson_p" in result else ("",)
-    header = [text for kind in ("Pearson", "Spearman") for text in (kind, "Over baseline", "p")[: len(endings)]]
+    pearson, spearman = correlations(result), correlations(result, "spearman")
+    shown_of_each = 3 if pearson["pooled"].difference else 1
+    header = [text for kind in ("Pearson", "Spearman") for text in (kind, "Over baseline", "p")[:shown_of_each]]
     rows = [
-        [text, *(estimate(result, kind + part + ending) for kind in ("pearson", "spearman") for ending in endings)]
-        for part, text in _SUMMARIES.items()
-        if f"pearson{part}" in result
+        [text, *(cell for kind in (pearson, spearman) for cell in _with_test(kind[over])[:shown_of_each])]
+        for over, text in SUMMARIES.items()
+        if over in pearson
     ]
-    missing = f" {shown(result, 'oov_rate')} of the words have no vector." if "oov_rate" in result else ""
+    missing = f" {result.estimates['oov_rate']} of the words have no vector." if "oov_rate" in result else ""
     tables = [Table(name, ["", *header], rows, (legend(result) + missing).strip())]
-    if len(languages := languages_of(result)) > 1:
-        cells = [[one, *(estimate(result, f"pearson_{one}-{other}") for other in languages)] for one in languages]
+    if len(languages := languages_of(pearson)) > 1:
+        cells = [[one, *(shown(pearson.get((one, other))) for other in languages)] for one in languages]
         tables.append(Table("Pearson by language (rows: first sentence; columns: second)", ["", *languages], cells))
     return tables
 
 
-def grid_tables(grid: Grid, quality: Mapping[str, Mapping[str, float]]) -> list[Table]:
+def _with_test(estimate: Estimate) -> list[str]:
+    return [shown(estimate), shown(estimate.difference), number(estimate.p)]
+
+
+def grid_tables(results: Mapping[str, Mapping[str, Result]], quality: Mapping[str, Mapping[str, float]]) -> list[Table]:
+    grid = {mapping: {name: correlations(cell) for name, cell in row.items()} for mapping, row in results.items()}
     first = next(iter(grid.values()))
     best, header = first["om_idf"], [name.upper().replace("_", " ") for name in first]
     languages, tables = languages_of(best), []
-    if own := [f"{language}-{language}" for language in languages if f"pearson_{language}-{language}" in best]:
-        row = [estimate(best, f"pearson_{key}") for key in (*own, "monolingual")]
-        tables.append(Table("Monolingual Pearson, OM with IDF (Table 2)", [*own, "Mean"], [row], text_columns=0))
-    key = "pearson_crosslingual" if languages else "pearson"
-    rows = [["Monolingual", *(number(cell["pearson_monolingual"]) for cell in first.values())]] if own else []
+    if own := [(language, language) for language in languages if (language, language) in best]:
+        row = [*(shown(best[pair]) for pair in own), shown(best["monolingual"])]
+        title = "Monolingual Pearson, OM with IDF (Table 2)"
+        tables.append(Table(title, [*map("-".join, own), "Mean"], [row], text_columns=0))
+    mean = "crosslingual" if languages else "pooled"
+    rows = [["Monolingual", *(number(cell["monolingual"].value) for cell in first.values())]] if own else []
     rows += [
-        ["One language" if name == "none" else name.upper(), *(number(cell[key]) for cell in row.values())]
+        ["One language" if name == "none" else name.upper(), *(number(cell[mean].value) for cell in row.values())]
         for name, row in grid.items()
-        if key in best
+        if mean in best
     ]
     tables.append(Table("Mean Pearson by mapping and combination (Table 3)", ["", *header], rows))
-    if languages and key in best:
-        both_ways = {
-            f"{a}-{b}": keys
-            for a, b in combinations(sorted(languages), 2)
-            if (keys := [name for name in (f"pearson_{a}-{b}", f"pearson_{b}-{a}") if name in best])
-        }
+    if languages and mean in best:
+        both_ways = {f"{a}-{b}": best.keys() & {(a, b), (b, a)} for a, b in combinations(sorted(languages), 2)}
+        both_ways = {name: pairs for name, pairs in both_ways.items() if pairs}
         rows = [
             [
                 name.upper(),
-                *(number(fmean(map(cell.__getitem__, keys))) for keys in both_ways.values()),
-                estimate(cell, key),
+                *(number(fmean(row["om_idf"][pair].value for pair in pairs)) for pairs in both_ways.values()),
+                shown(row["om_idf"][mean]),
             ]
-            for name, cell in ((name, row["om_idf"]) for name, row in grid.items())
+            for name, row in grid.items()
         ]
         title = "Cross-lingual Pearson, OM with IDF, both directions averaged (Table 4)"
-        tables.append(Table(title, ["", *both_ways, "Mean"], rows, legend(best)))
+        tables.append(Table(title, ["", *both_ways, "Mean"], rows, legend(next(iter(results.values()))["om_idf"])))
     return tables + quality_tables(quality)
 
 

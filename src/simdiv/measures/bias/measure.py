@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -9,52 +10,73 @@ import numpy as np
 
 from simdiv.core.arrays import number_distinct, sizes
 from simdiv.core.errors import undefined
+from simdiv.core.keys import Key
+from simdiv.core.signatures import fingerprint
 from simdiv.measures.bias import evidence
 from simdiv.measures.bias.formulas import Echoes, GivenHints, relation, unmentioned_share
-from simdiv.measures.bias.sounds import find_mentions
+from simdiv.measures.bias.sounds import Mentions, find_mentions
 from simdiv.measures.bias.vocabulary import Hint, SoundClass, Vocabulary, make_vocabulary
-from simdiv.stats.measurement import Measurement, fingerprint
+from simdiv.stats.outcome import Outcome
 from simdiv.stats.statistic import Statistic
 from simdiv.text import stopwords
 from simdiv.text.clips import Clips
 from simdiv.text.tokens import Tokens
 
+_share = partial(Key, better=None)
+KEYS = (
+    Key("tag_bias", "Tag bias", "The share of a caption's sounds that were among its hints.", better="lower"),
+    _share("tag_bias_chance", "Tag bias by chance", "The tag bias to expect with the hints shuffled among the clips."),
+    Key("word_bias", "Word bias", "The share of a caption's sound words that were in its hints.", better="lower"),
+    _share("word_bias_chance", "Word bias by chance", "The word bias to expect with the hints shuffled likewise."),
+    _share("unmentioned_hints", "Unmentioned hints", "The share of its hints that a caption leaves out.", style=".1%"),
+    _share("unmentioned_tags", "Unmentioned ticked tags", "The share of ticked tags that it leaves out.", style=".1%"),
+    Key("coverage", "Coverage", "The share of captions that mention a known sound, and so have a bias.", style=".1%"),
+)
 
-def measure_bias(
-    captions: Clips, hint_lists: Sequence[tuple[str, ...]], classes: Any, language: str, *, spans: bool = True
-) -> Measurement:
-    """`hint_lists` has an entry for each caption. Without `spans` the evidence leaves out the matches."""
+
+def measure_bias(captions: Clips, hint_lists: Sequence[tuple[str, ...]], classes: Any, language: str) -> Outcome:
+    """`hint_lists` has an entry for each caption."""
     base = make_vocabulary(classes, language)
     vocabulary, hints, given = _read_hints(base, hint_lists, captions)
     lemmas = captions.processed(language, lemmatize=True)
-    mentions = find_mentions(lemmas, vocabulary)
-    hints_of_kind = _hints_sharing(mentions.kinds, [hint.classes for hint in hints])
-    sounds = Echoes(mentions.kind, lemmas.caption_of_token[mentions.first], hints_of_kind, given)
+    mentions, sounds = _sounds(lemmas, vocabulary, hints, given)
     words = _sound_words(lemmas, vocabulary, hints, given)
     covered = sounds.counts > 0
 
-    name = "audioset" if isinstance(classes, str) else fingerprint(sorted(map(_spelling, base.classes)))
-    measurement = Measurement("vocab_bias", {"vocabulary": name, "lemmas": language})
-    clips = captions.clip_of_caption
+    mean, values = partial(Statistic.mean, clip_offsets=captions.clip_offsets), {}
     for key, echoes in (("tag_bias", sounds), ("word_bias", words)):
-        measurement.add(key, Statistic.mean(np.where(covered, echoes.bias(), np.nan)), spread=True, clips=clips)
+        values[key] = mean(np.where(covered, echoes.bias(), np.nan), with_spread=True)
         if given.lists.shape[0] > 1:
-            measurement.add(f"{key}_chance", Statistic.mean(np.where(covered, echoes.chance(), np.nan)), clips=clips)
-    measurement.add(
-        "unmentioned_hints", Statistic.mean(unmentioned_share(sounds.mentioned_hints(), given)), clips=clips
-    )
-    measurement.add("coverage", Statistic.mean(covered), clips=clips)
+            values[f"{key}_chance"] = mean(np.where(covered, echoes.chance(), np.nan))
+    values["unmentioned_hints"] = mean(unmentioned_share(sounds.mentioned_hints(), given))
+    values["coverage"] = mean(covered)
     if not covered.any():
         undefined("tag_bias, like word_bias,", "no caption mentions a class of the vocabulary or a hint.")
-    elif np.isnan(measurement.values["word_bias"]):
+    elif np.isnan(values["word_bias"].total()):
         undefined("word_bias", "the classes that the captions mention are named by stop words alone.")
     if not hints:
         undefined("unmentioned_hints", "no caption has a hint.")
-    measurement.evidence = lambda: {
-        **({"matches": evidence.matches(captions, mentions, sounds)} if spans else {}),
-        "hints": evidence.uptake(hints, given, sounds),
+    name = "audioset" if isinstance(classes, str) else fingerprint(sorted(map(_spelling, base.classes)))
+    behind: dict[str, Any] = {
+        "matches": partial(evidence.matches, captions, mentions, sounds),
+        "hints": partial(evidence.uptake, hints, given, sounds),
     }
-    return measurement
+    return Outcome(values, {"vocabulary": name, "lemmas": language}, behind, keys=KEYS)
+
+
+def unmentioned(captions: Clips, tag_lists: Sequence[tuple[str, ...]], classes: Any, language: str) -> Statistic:
+    """The share of its tags that each caption does not mention."""
+    vocabulary, tags, given = _read_hints(make_vocabulary(classes, language), tag_lists, captions)
+    _, sounds = _sounds(captions.processed(language, lemmatize=True), vocabulary, tags, given)
+    return Statistic.mean(unmentioned_share(sounds.mentioned_hints(), given), clip_offsets=captions.clip_offsets)
+
+
+def _sounds(
+    lemmas: Tokens, vocabulary: Vocabulary, hints: Sequence[Hint], given: GivenHints
+) -> tuple[Mentions, Echoes]:
+    mentions = find_mentions(lemmas, vocabulary)
+    hints_of_kind = _hints_sharing(mentions.kinds, [hint.classes for hint in hints])
+    return mentions, Echoes(mentions.kind, lemmas.caption_of_token[mentions.first], hints_of_kind, given)
 
 
 def _read_hints(

@@ -12,7 +12,12 @@ _BLOCK = 1 << 17
 
 
 def count_factors(gaps: Ints, threshold: float) -> float:
-    """The unfinished last stretch counts in part."""
+    """A factor that starts at s ends at the first length k with TTR(s, k) ≤ threshold, and the next starts at s + k:
+
+        TTR(s, k) = #{i < k: gaps[s + i] > i} / k
+
+    The unfinished last stretch counts as (1 − TTR) / (1 − threshold). `gaps` is (tokens,).
+    """
     short_lengths, gap_of = _short_lengths(gaps, threshold), gaps.data
     factors = start = 0
     while start < len(gaps):
@@ -32,7 +37,9 @@ def _short_lengths(gaps: Ints, threshold: float) -> bytes:
     """The length of the factor that would start at each token, or `_SHORT + 1` if it is not short.
 
     Each factor starts where the last one ended, which arrays cannot follow. But trying every start at once, a byte
-    each, is still faster than reading the text in Python.
+    each, is still faster than reading the text in Python: step `ahead` adds one token to every start's stretch. The
+    result is (tokens,), `repeats` and `unfinished` are (starts in a block,), and `repeats_needed[k − 1]` is the fewest
+    repeats r with (k − r) / k ≤ threshold.
     """
     if len(gaps) < 100 * _SHORT:
         return bytes([_SHORT + 1]) * len(gaps)

@@ -5,7 +5,7 @@ import numpy as np
 from simdiv.core.arrays import Floats, Ints, owners, ratio, run_starts, sizes
 from simdiv.core.errors import undefined
 from simdiv.measures.diversity.factors import count_factors
-from simdiv.text.ngrams import count_distinct
+from simdiv.text.ngrams import count_distinct, ngram_totals
 from simdiv.text.tokens import Tokens
 
 
@@ -70,8 +70,8 @@ def expected_ttr(frequencies: Ints, draws: int, key: str) -> float:
 
 def distinct_n(corpus: Tokens) -> dict[str, float]:
     """Distinct n-grams over all n-grams (Li et al. 2016), for n from 1 to 4."""
-    shares = {}
-    for n, types in enumerate(count_distinct(corpus), start=1):
-        key, total = f"distinct_{n}", int(np.maximum(corpus.lengths - n + 1, 0).sum())
+    shares, totals = {}, ngram_totals(corpus.lengths).sum(axis=1).tolist()
+    for n, (types, total) in enumerate(zip(count_distinct(corpus), totals, strict=True), start=1):
+        key = f"distinct_{n}"
         shares[key] = types / total if total else undefined(key, f"no caption has {n} or more words.")
     return shares

@@ -1,14 +1,15 @@
 """How far a model's captions go beyond, and draw on, those it was trained on (van Miltenburg et al. 2018)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
 from simdiv.core.arrays import Flags
-from simdiv.core.cache import BoundedCache
 from simdiv.core.errors import InputError
-from simdiv.stats.measurement import fingerprint
+from simdiv.core.signatures import fingerprint
 from simdiv.text.clips import Clips
 from simdiv.text.tokens import Tokens
 
@@ -19,29 +20,21 @@ class Training:
     vocabulary: frozenset[str]
     name: str
 
+    @classmethod
+    def of(cls, rows: Sequence[str | tuple[str, ...]], language: str, lemmatize: bool, remove_stopwords: bool) -> Self:
+        captions = Clips.of(rows)
+        vocabulary = _vocabulary(captions.processed(language, lemmatize=lemmatize, remove_stopwords=remove_stopwords))
+        if not vocabulary:
+            raise InputError("train_captions holds no words.")
+        sentences = frozenset(_sentences(captions.words))
+        return cls(sentences, vocabulary, fingerprint(sorted(sentences)))
+
     def novel(self, words: Tokens) -> Flags:
         """Which captions have a sequence of words that no training caption has. An empty one is not novel."""
         return np.array([bool(sentence) and sentence not in self.sentences for sentence in _sentences(words)])
 
     def vocabulary_used(self, corpus: Tokens) -> float:
         return len(self.vocabulary & _vocabulary(corpus)) / len(self.vocabulary)
-
-
-_prepared: BoundedCache[Training] = BoundedCache(4)
-
-
-def training_set(rows: tuple[str | tuple[str, ...], ...], language: str, **processing: bool) -> Training:
-    """Prepared once, since every epoch brings the same training captions."""
-
-    def prepare() -> Training:
-        captions = Clips.of(rows)
-        vocabulary = _vocabulary(captions.processed(language, **processing))
-        if not vocabulary:
-            raise InputError("train_captions holds no words.")
-        sentences = frozenset(_sentences(captions.words))
-        return Training(sentences, vocabulary, fingerprint(sorted(sentences)))
-
-    return _prepared.get_or_make((rows, language, *processing.items()), prepare)
 
 
 def _sentences(corpus: Tokens) -> list[str]:

@@ -3,7 +3,7 @@
 import csv
 import os
 from collections import Counter
-from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from importlib.resources import files
 from itertools import chain
@@ -13,17 +13,19 @@ import numpy as np
 
 from simdiv.core.arrays import Floats, Ints, ratio
 from simdiv.core.errors import InputError, warn
-from simdiv.core.store import SHARED
+from simdiv.core.keys import Key
+from simdiv.core.options import require_flag, require_whole
 from simdiv.measures.batches import Agreement, Batch, Scoring
-from simdiv.measures.options import SimilarityOptions
+from simdiv.measures.measure import AgreementMeasure, Parts, option
+from simdiv.measures.pair_scorers import Context
+from simdiv.stats.outcome import Outcome
 from simdiv.stats.statistic import Statistic
 
 if TYPE_CHECKING:
     from simdiv.encoders.base import Encoded
     from simdiv.encoders.tokens import TokenEncoder
 
-ON_REQUEST = True  # its default model is 1.4 GB
-_KEYS = ("bertscore_precision", "bertscore_recall", "bertscore_f1")
+DEFAULT_BERTSCORE = "roberta-large"
 _IDF_BLOCK = 10_000
 
 
@@ -39,62 +41,83 @@ def bertscore(sentences: "list[Encoded]", left: Ints, right: Ints, token_weights
     return scores
 
 
-def agree(batch: Agreement) -> dict[str, Floats]:
-    return {"bertscore_f1": _pair_scores(batch)[:, 2]}
-
-
-def score(batch: Scoring) -> dict[str, Statistic]:
-    best = np.fmax.reduceat(_pair_scores(batch), batch.pair_offsets[:-1])
-    return {key: Statistic.mean(column) for key, column in zip(_KEYS, best.T, strict=True)}
-
-
-def token_matches(one: str, other: str, options: SimilarityOptions) -> dict[str, Any]:
-    """The cosine of each token of one caption with each of the other's, without the start and end markers."""
-    encoder = _encoder(options)
-    sides = encoder.encode([one, other], SHARED, passing=frozenset((one, other)))
-    weights = _uniform_weights(encoder)
-    kept = [weights[side.ids].nonzero()[0] for side in sides]
-    rows, columns = (
-        [encoder.tokenizer.decode([side.ids[place]]).strip() for place in places]
-        for side, places in zip(sides, kept, strict=True)
+@dataclass(frozen=True)
+class BertScore(AgreementMeasure):
+    name, position, telling = "bertscore", 70, 3
+    sets = ("all",)  # its default model is 1.4 GB
+    keys = tuple(
+        Key(f"bertscore_{part.lower()}", f"BERTScore {part}", meaning, (-1, 1))
+        for part, meaning in (
+            ("precision", "How closely each token of a caption is matched by one of the reference."),
+            ("recall", "How closely each token of the reference is matched by one of the caption."),
+            ("F1", "How closely the tokens of two captions match in meaning; even unrelated ones score high."),
+        )
     )
-    return {"rows": rows, "columns": columns, "cosines": (sides[0].vectors[kept[0]] @ sides[1].vectors[kept[1]].T)}
 
+    model: Any = option("bertscore_model", str, f"a Hub name or a folder (default: {DEFAULT_BERTSCORE})")
+    layer: int | None = option("bertscore_layer", int, "default: bert-score's choice for the model")
+    idf: bool = option("bertscore_idf", bool, "weigh tokens by their IDF in the references", False)
+    rescale: bool = option("bertscore_rescale", bool, "rescale by bert-score's baseline", False)
 
-def _pair_scores(batch: Batch) -> Floats:
-    options = batch.options
-    encoder = _encoder(options)
-    batch.settings |= {
-        "bertscore": encoder.name,
-        "layer": encoder.layer,
-        "idf": options.bertscore_idf,
-        "rescale": options.bertscore_rescale and options.language,
-        "bertscore_precision": encoder.precision,
-    }
-    baseline = _baseline(encoder, options.language) if options.bertscore_rescale else np.zeros(3)
-    weights = _idf_weights(encoder, batch.right_texts) if options.bertscore_idf else _uniform_weights(encoder)
-    matching: Callable[..., Floats] = partial(bertscore, token_weights=weights)
-    compare = partial(encoder.compare, score=matching, store=SHARED, left_is_passing=isinstance(batch, Scoring))
-    scores = batch.on_texts(lambda left, right: (compare(left, right) - baseline) / (1 - baseline))
-    if np.isnan(scores).any():
-        warn("bertscore is undefined for captions whose tokens are all in every reference, since their IDF is 0.")
-    return scores
+    def __post_init__(self) -> None:
+        if not isinstance(self.model, str | os.PathLike | None):
+            raise InputError(f"bertscore_model must be a name or a folder, not a {type(self.model).__name__}.")
+        if self.layer is not None:
+            require_whole("bertscore_layer", self.layer, least=0)
+        require_flag("bertscore_idf", self.idf)
+        require_flag("bertscore_rescale", self.rescale)
 
+    def score(self, batch: Scoring, parts: Parts) -> Outcome:
+        scores, settings = self._pair_scores(batch)
+        best = np.fmax.reduceat(scores, batch.pair_offsets[:-1]).T
+        return Outcome(
+            {key.name: Statistic.mean(column) for key, column in zip(self.keys, best, strict=True)}, settings
+        )
 
-def _encoder(options: SimilarityOptions) -> "TokenEncoder":
-    from bert_score.utils import model2layers
+    def agree(self, batch: Agreement, parts: Parts) -> Outcome:
+        scores, settings = self._pair_scores(batch)
+        return Outcome(settings=settings, pairs={"bertscore_f1": scores[:, 2]})
 
-    from simdiv.encoders.tokens import token_encoder
+    def token_matches(self, one: str, other: str) -> dict[str, Any]:
+        """The cosine of each token of one caption with each of the other's, without the start and end markers."""
+        encoder = self._encoder(context := Context())
+        sides = encoder.encode([one, other], context.store, passing=frozenset((one, other)))
+        weights = _uniform_weights(encoder)
+        kept = [weights[side.ids].nonzero()[0] for side in sides]
+        rows, columns = (
+            [encoder.tokenizer.decode([side.ids[place]]).strip() for place in places]
+            for side, places in zip(sides, kept, strict=True)
+        )
+        return {"rows": rows, "columns": columns, "cosines": (sides[0].vectors[kept[0]] @ sides[1].vectors[kept[1]].T)}
 
-    if not isinstance(options.bertscore_model, str | os.PathLike):
-        raise InputError(f"bertscore_model must be a name or a folder, not a {type(options.bertscore_model).__name__}.")
-    name, layer = os.fspath(options.bertscore_model), options.bertscore_layer
-    if layer is None:
-        layer = next((model2layers[known] for known in _short_names(name) if known in model2layers), None)
-    encoder = token_encoder(name, layer, options.device, options.precision)
-    if layer is None:
-        warn(f"bert-score names no best layer for {name}, so its last is used. Choose one with bertscore_layer.")
-    return encoder
+    def _pair_scores(self, batch: Batch) -> tuple[Floats, dict[str, object]]:
+        encoder, language = self._encoder(batch.context), batch.context.language
+        baseline = _baseline(encoder, language) if self.rescale else np.zeros(3)
+        weights = _idf_weights(encoder, batch.right_texts) if self.idf else _uniform_weights(encoder)
+        matching, passing = partial(bertscore, token_weights=weights), isinstance(batch, Scoring)
+        scores = encoder.compare(*batch.live_texts(), matching, batch.context.store, left_is_passing=passing)
+        if np.isnan(scores).any():
+            warn("bertscore is undefined for captions whose tokens are all in every reference, since their IDF is 0.")
+        return batch.with_zeros((scores - baseline) / (1 - baseline)), {
+            "bertscore": encoder.name,
+            "layer": encoder.layer,
+            "idf": self.idf,
+            "rescale": self.rescale and language,
+            "bertscore_precision": encoder.precision,
+        }
+
+    def _encoder(self, context: Context) -> "TokenEncoder":
+        from bert_score.utils import model2layers
+
+        from simdiv.encoders.tokens import token_encoder
+
+        name, layer = os.fspath(self.model or DEFAULT_BERTSCORE), self.layer
+        if layer is None:
+            layer = next((model2layers[known] for known in _short_names(name) if known in model2layers), None)
+        encoder = token_encoder(name, layer, context.device, context.precision)
+        if layer is None:
+            warn(f"bert-score names no best layer for {name}, so its last is used. Choose one with bertscore_layer.")
+        return encoder
 
 
 def _short_names(name: str) -> tuple[str, str]:

@@ -1,13 +1,17 @@
 """BLEU (Papineni et al. 2002): NLTK's unsmoothed sentence BLEU for agreement, COCO's corpus BLEU for scoring."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from simdiv.core.arrays import Floats, Ints, ratio
+from simdiv.core.keys import Key
 from simdiv.measures.batches import Agreement, Scoring
+from simdiv.measures.measure import AgreementMeasure, Parts
+from simdiv.stats.outcome import Outcome
 from simdiv.stats.statistic import Statistic
-from simdiv.text.ngrams import MAX_ORDER
+from simdiv.text.ngrams import MAX_ORDER, ngram_totals
 
 # pycocoevalcap adds these to numerators and denominators. They show in the score of a caption with no match.
 _TINY, _SMALL = 1e-15, 1e-9
@@ -19,26 +23,34 @@ def bleu(precisions: Floats, length_ratio: Floats) -> Floats:
     return precisions.prod(axis=0) ** (1 / len(precisions)) * penalty
 
 
-def agree(batch: Agreement) -> dict[str, Floats]:
-    """Each caption of a pair is the reference in turn, so that their order does not matter."""
-    clipped = batch.shared_ngrams.clipped
-    matched = clipped[-1].nonzero()[0]  # without a shared 4-gram the score is 0
-    lengths = batch.captions.words.lengths
-    left, right = lengths[batch.left[matched]], lengths[batch.right[matched]]
-    scores = np.zeros(len(batch.left))
-    for own, other in ((left, right), (right, left)):
-        scores[matched] += bleu(clipped[:, matched] / _ngram_totals(own), own / other) / 2
-    return {"bleu_4": scores}
+@dataclass(frozen=True)
+class Bleu(AgreementMeasure):
+    name, position, sets, telling = "bleu", 10, ("default", "all"), 1
+    keys = tuple(
+        Key(f"bleu_{n}", f"BLEU-{n}", f"How many of a caption's {runs} the others have too, less if it is short.")
+        for n, runs in enumerate(("words", *(f"runs of up to {n} words" for n in (2, 3, 4))), start=1)
+    )
 
+    def score(self, batch: Scoring, parts: Parts) -> Outcome:
+        overlap, counts, items = batch.ptb_overlap, batch.ptb_counts, len(batch.texts)
+        entries = overlap.entries
+        clipped = np.minimum(counts.counts[entries], overlap.references.highest_counts[overlap.cells])
+        matches = np.bincount(counts.orders[entries] * items + counts.captions[entries], clipped, MAX_ORDER * items)
+        rows = matches.reshape(MAX_ORDER, items), ngram_totals(batch.ptb.lengths), _closest_lengths(batch)
+        terms = np.vstack(rows, dtype=float)
+        scores = {f"bleu_{order}": Statistic(terms, partial(_coco_bleu, order)) for order in range(1, MAX_ORDER + 1)}
+        return Outcome(scores, {"tok": "ptb"})
 
-def score(batch: Scoring) -> dict[str, Statistic]:
-    overlap, counts, items = batch.ptb_overlap, batch.ptb_counts, len(batch.texts)
-    entries = overlap.entries
-    clipped = np.minimum(counts.counts[entries], overlap.references.highest_counts[overlap.cells])
-    matches = np.bincount(counts.orders[entries] * items + counts.captions[entries], clipped, MAX_ORDER * items)
-    lengths = batch.ptb.lengths
-    terms = np.vstack((matches.reshape(MAX_ORDER, items), _ngram_totals(lengths), _closest_lengths(batch)), dtype=float)
-    return {f"bleu_{order}": Statistic(terms, partial(_coco_bleu, order)) for order in range(1, MAX_ORDER + 1)}
+    def agree(self, batch: Agreement, parts: Parts) -> Outcome:
+        """Each caption of a pair is the reference in turn, so that their order does not matter."""
+        clipped = batch.shared_ngrams.clipped
+        matched = clipped[-1].nonzero()[0]  # without a shared 4-gram the score is 0
+        lengths = batch.captions.words.lengths
+        left, right = lengths[batch.left[matched]], lengths[batch.right[matched]]
+        scores = np.zeros(len(batch.left))
+        for own, other in ((left, right), (right, left)):
+            scores[matched] += bleu(clipped[:, matched] / ngram_totals(own), own / other) / 2
+        return Outcome(settings={"tok": "words"}, pairs={"bleu_4": scores})
 
 
 def _coco_bleu(order: int, sums: Floats) -> Floats:
@@ -48,13 +60,9 @@ def _coco_bleu(order: int, sums: Floats) -> Floats:
     )
 
 
-def _ngram_totals(lengths: Ints) -> Ints:
-    return np.maximum(lengths - np.arange(MAX_ORDER)[:, None], 0)
-
-
 def _closest_lengths(batch: Scoring) -> Ints:
-    """For each prediction, the length of the reference nearest in length; the shorter one in a tie."""
-    lengths = batch.references.ptb.lengths
+    """For each candidate, the length of the reference nearest in length; the shorter one in a tie."""
+    lengths = batch.references.ptb.lengths[batch.right]
     base = int(lengths.max()) + 1
     distance_then_length = np.abs(lengths - batch.ptb.lengths[batch.left]) * base + lengths
     return np.minimum.reduceat(distance_then_length, batch.pair_offsets[:-1]) % base

@@ -1,5 +1,6 @@
 """CIDEr-D (Vedantam et al. 2015) as COCO has it: clipped cosines of TF-IDF vectors, with a penalty on length."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -7,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from simdiv.core.arrays import Floats, Ints, ratio, sizes
-from simdiv.core.cache import BoundedCache
 from simdiv.core.errors import InputError, undefined
 from simdiv.core.inputs import as_text_rows, as_tuples
+from simdiv.core.keys import Key
+from simdiv.core.signatures import fingerprint
 from simdiv.measures.batches import Scoring
-from simdiv.measures.references import ClipRows, References
-from simdiv.stats.measurement import fingerprint
+from simdiv.measures.measure import Measure, Parts, option
+from simdiv.measures.references import References
+from simdiv.stats.outcome import Outcome
 from simdiv.stats.statistic import Statistic
 from simdiv.text.clip_index import Overlap
 from simdiv.text.ngrams import MAX_ORDER, NgramCounts
@@ -26,7 +29,7 @@ class CiderCorpus:
     References that are among its clips, as a training batch's are, need no more preparation.
     """
 
-    def __init__(self, clips: Any) -> None:
+    def __init__(self, clips: Iterable[str | Iterable[str]]) -> None:
         self._clips = as_tuples(as_text_rows("cider_corpus", clips))
         self.references = References(self._clips, "cider_corpus")
         if not self._clips or not self.references.once(_has_idf):
@@ -41,13 +44,16 @@ class CiderCorpus:
     def name(self) -> str:
         return fingerprint(sorted(self._clips))
 
-    def rows_of(self, clips: ClipRows) -> Ints | None:
+    def rows_of(self, clips: Iterable[tuple[str, ...]]) -> Ints | None:
         rows = list(map(self._rows.get, clips))
         return None if None in rows else np.array(rows)
 
-    def idf_of(self, counts: NgramCounts) -> Floats:
-        """For each entry."""
-        return self.references.once(_idf)[self.references.ptb_index.counts.numbers_of(counts)[counts.grams]]
+    def vectors(self, counts: NgramCounts) -> "_Vectors":
+        numbers = self.references.ptb_index.counts.numbers_of(counts)
+        return _Vectors.of(counts, self.references.once(_idf)[numbers[counts.grams]])
+
+    def reference_vectors(self, references: References) -> "_Vectors":
+        return self.vectors(references.ptb_index.counts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,31 +71,47 @@ class _Vectors:
 
 
 def cider_d(overlap: Overlap, own: _Vectors, references: _Vectors, reference_counts: Ints) -> Floats:
-    mine, theirs = overlap.by_reference()
+    """For a candidate c with m references r, where gⁿ is the TF-IDF vector of n-grams and l the length in tokens:
+
+        10 / (4 m) · Σᵣ Σₙ exp(−(l(c) − l(r))² / 2σ²) · min(gⁿ(c), gⁿ(r)) · gⁿ(r) / (‖gⁿ(c)‖ ‖gⁿ(r)‖)
+
+    Only an n-gram that c and r both hold adds to a dot product, so the three sums are one, over such meetings. Every
+    array below is (meetings,); `reference_counts`, which is m, and the result are (candidates,).
+    """
+    mine, theirs = overlap.by_reference()  # the n-gram's entry on each side
     weights = references.weights[theirs]
     cosines = np.minimum(own.weights[mine], weights) * weights * own.scales[mine] * references.scales[theirs]
-    predictions, others = overlap.predictions, overlap.references.counts
-    items = predictions.captions[mine]
-    gaps = predictions.corpus.lengths[items] - others.corpus.lengths[others.captions[theirs]]
+    candidates, others = overlap.predictions, overlap.references.counts
+    candidate = candidates.captions[mine]
+    gaps = candidates.corpus.lengths[candidate] - others.corpus.lengths[others.captions[theirs]]
     penalised = cosines * np.exp(gaps * gaps / (-2 * _SIGMA**2))
-    return np.bincount(items, penalised, len(reference_counts)) * (10 / MAX_ORDER) / reference_counts
+    return np.bincount(candidate, penalised, len(reference_counts)) * (10 / MAX_ORDER) / reference_counts
 
 
-def score(batch: Scoring) -> dict[str, Statistic]:
-    corpus = _fitted(batch.options.cider_corpus)
-    batch.settings["cider_idf"] = corpus.name if corpus else "references"
-    if corpus is None:
-        scores = _with_own_idf(batch.references, batch.ptb_overlap, sizes(batch.pair_offsets))
-    elif (rows := corpus.rows_of(batch.clips)) is not None:
-        known, offsets = corpus.references, corpus.references.captions.clip_offsets
-        scores = _with_own_idf(
-            known, known.ptb_index.overlap(batch.ptb_counts, rows), offsets[rows + 1] - offsets[rows]
-        )
-    else:
-        sides = batch.ptb_counts, batch.references.ptb_index.counts
-        own, references = (_Vectors.of(counts, corpus.idf_of(counts)) for counts in sides)
-        scores = cider_d(batch.ptb_overlap, own, references, sizes(batch.pair_offsets))
-    return {"cider_d": Statistic.mean(scores)}
+@dataclass(frozen=True)
+class CiderD(Measure):
+    name, position, sets = "cider_d", 40, ("default", "all")
+    keys = (
+        Key(name, "CIDEr-D", "How well a caption matches its references, with rare phrases weighing most.", (0, 10)),
+    )
+
+    corpus: Any = option("cider_corpus", list, "captions from which CIDEr-D takes its IDF")
+
+    def score(self, batch: Scoring, parts: Parts) -> Outcome:
+        corpus = self.corpus
+        if not isinstance(corpus, CiderCorpus | None):
+            corpus = batch.context.store.prepared(CiderCorpus, tuple(as_text_rows("cider_corpus", corpus)))
+        if corpus is None:
+            scores = _with_own_idf(batch.references, batch.ptb_overlap, sizes(batch.pair_offsets))
+        elif (rows := corpus.rows_of(batch.reference_texts)) is not None:
+            known, offsets = corpus.references, corpus.references.captions.clip_offsets
+            overlap = known.ptb_index.overlap(batch.ptb_counts, rows)
+            scores = _with_own_idf(known, overlap, offsets[rows + 1] - offsets[rows])
+        else:
+            vectors = corpus.vectors(batch.ptb_counts), batch.references.once(corpus.reference_vectors)
+            scores = cider_d(batch.ptb_overlap, *vectors, sizes(batch.pair_offsets))
+        settings = {"tok": "ptb", "cider_idf": corpus.name if corpus else "references"}
+        return Outcome({"cider_d": Statistic.mean(scores)}, settings)
 
 
 def _with_own_idf(references: References, overlap: Overlap, reference_counts: Ints) -> Floats:
@@ -113,13 +135,3 @@ def _has_idf(references: References) -> bool:
 def _reference_vectors(references: References) -> _Vectors:
     counts = references.ptb_index.counts
     return _Vectors.of(counts, references.once(_idf)[counts.grams])
-
-
-_corpora: BoundedCache[CiderCorpus] = BoundedCache(2)
-
-
-def _fitted(corpus: Any) -> CiderCorpus | None:
-    if corpus is None or isinstance(corpus, CiderCorpus):
-        return corpus
-    clips = tuple(as_text_rows("cider_corpus", corpus))
-    return _corpora.get_or_make(clips, lambda: CiderCorpus(clips))

@@ -1,24 +1,34 @@
 """The share of captions in which the fluency check finds an error."""
 
-import numpy as np
+from dataclasses import dataclass
+from functools import partial
 
-from simdiv.core.arrays import Flags
+from simdiv.core.keys import Key
 from simdiv.measures.batches import Batch
+from simdiv.measures.measure import AgreementMeasure, Parts
+from simdiv.stats.outcome import Outcome
 from simdiv.stats.statistic import Statistic
 from simdiv.text.fluency.rules import RULES_VERSION, fluency_errors
 
-ENGLISH_ONLY = True
+_MEANING = "The share of captions that are unfinished, repeat themselves, or lack a verb or a conjunction."
 
 
-def score(batch: Batch) -> dict[str, Statistic]:
-    return {"fluency_errors": Statistic.mean(batch.once(flagged))}
+@dataclass(frozen=True)
+class Fluency(AgreementMeasure):
+    name, position, sets, languages = "fluency", 80, ("default", "all"), ("en",)
+    of_pairs = False
+    keys = (Key("fluency_errors", "Fluency errors", _MEANING, better="lower", style=".1%"),)
+
+    def score(self, batch: Batch, parts: Parts) -> Outcome:
+        found = {text: fluency_errors(text) for text in set(batch.texts)}
+        errors = list(map(found.__getitem__, batch.texts))
+        flagged = Statistic.mean(list(map(bool, errors)), clip_offsets=batch.clip_offsets)
+        return Outcome(
+            {"fluency_errors": flagged}, {"fluency": f"v{RULES_VERSION}"}, {"fluency": partial(_lists, errors)}
+        )
+
+    agree = score
 
 
-agree = score
-
-
-def flagged(batch: Batch) -> Flags:
-    errors = {text: fluency_errors(text) for text in set(batch.texts)}
-    batch.settings["fluency"] = f"v{RULES_VERSION}"
-    batch.evidence["fluency"] = lambda: [list(errors[text]) for text in batch.texts]
-    return np.array([bool(errors[text]) for text in batch.texts])
+def _lists(errors: list[tuple[str, ...]]) -> list[list[str]]:
+    return list(map(list, errors))

@@ -1,10 +1,15 @@
 """Jaccard similarity of two captions' sets of words (the paper's equation 1); the mean over references."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from simdiv.core.arrays import Floats, Ints, ratio, segment_means
+from simdiv.core.keys import Key
 from simdiv.measures.batches import Agreement, Scoring
+from simdiv.measures.measure import AgreementMeasure, Parts
 from simdiv.measures.references import References
+from simdiv.stats.outcome import Outcome
 from simdiv.stats.statistic import Statistic
 from simdiv.text.clip_index import ClipIndex
 from simdiv.text.ngrams import NgramCounts
@@ -16,18 +21,24 @@ def jaccard(shared: Ints, left: Ints, right: Ints) -> Floats:
     return ratio(shared, left + right - shared, otherwise=0.0)
 
 
-def agree(batch: Agreement) -> dict[str, Floats]:
-    _, shared, distinct = batch.shared_ngrams
-    return {"jaccard": jaccard(shared, distinct[batch.left], distinct[batch.right])}
+@dataclass(frozen=True)
+class Jaccard(AgreementMeasure):
+    name, position, sets, telling = "jaccard", 50, ("default", "all"), 2
+    keys = (Key(name, "Jaccard", "The words that two captions share, over the words in either."),)
 
+    def score(self, batch: Scoring, parts: Parts) -> Outcome:
+        index = batch.references.once(_word_index)
+        counts = NgramCounts.of(Tokens.of(batch.texts, words), max_order=1)
+        mine, theirs = index.overlap(counts, batch.items).by_reference()
+        meetings = batch.pairs_of(counts.captions[mine], index.counts.captions[theirs])
+        shared = np.bincount(meetings, minlength=len(batch.left))
+        pairs = jaccard(shared, counts.distinct_words[batch.left], index.counts.distinct_words[batch.right])
+        return Outcome({"jaccard": Statistic.mean(segment_means(pairs, batch.pair_offsets))}, {"tok": "words"})
 
-def score(batch: Scoring) -> dict[str, Statistic]:
-    index = batch.references.once(_word_index)
-    counts = NgramCounts.of(Tokens.of(batch.texts, words), max_order=1)
-    _, met = index.overlap(counts, np.arange(len(batch.texts))).by_reference()
-    shared = np.bincount(index.counts.captions[met], minlength=len(batch.left))
-    pairs = jaccard(shared, counts.distinct_words[batch.left], index.counts.distinct_words)
-    return {"jaccard": Statistic.mean(segment_means(pairs, batch.pair_offsets))}
+    def agree(self, batch: Agreement, parts: Parts) -> Outcome:
+        _, shared, distinct = batch.shared_ngrams
+        pairs = jaccard(shared, distinct[batch.left], distinct[batch.right])
+        return Outcome(settings={"tok": "words"}, pairs={"jaccard": pairs})
 
 
 def _word_index(references: References) -> ClipIndex:

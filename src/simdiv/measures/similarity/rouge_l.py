@@ -1,25 +1,36 @@
 """ROUGE-L (Lin 2004) as COCO has it: the best precision and the best recall over the references, then their F."""
 
 import sys
+from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simdiv.core.arrays import Ints, ratio
 from simdiv.core.errors import InputError
+from simdiv.core.keys import Key
 from simdiv.measures.batches import Scoring
+from simdiv.measures.measure import Measure, Parts
 from simdiv.measures.references import References
+from simdiv.stats.outcome import Outcome
 from simdiv.stats.statistic import Statistic
 
 _BETA = 1.2
 
 
-def score(batch: Scoring) -> dict[str, Statistic]:
-    common, starts = _longest_common_subsequences(batch), batch.pair_offsets[:-1]
-    precision = ratio(np.maximum.reduceat(common, starts), batch.ptb.lengths, otherwise=0.0)
-    recall = np.maximum.reduceat(ratio(common, batch.references.ptb.lengths, otherwise=0.0), starts)
-    f_score = ratio((1 + _BETA**2) * precision * recall, recall + _BETA**2 * precision, otherwise=0.0)
-    return {"rouge_l": Statistic.mean(f_score)}
+@dataclass(frozen=True)
+class RougeL(Measure):
+    name, position, sets = "rouge_l", 30, ("default", "all")
+    keys = (Key(name, "ROUGE-L", "How much of a caption and of a reference is words that both have in one order."),)
+
+    def score(self, batch: Scoring, parts: Parts) -> Outcome:
+        common, starts = _longest_common_subsequences(batch), batch.pair_offsets[:-1]
+        precision = ratio(np.maximum.reduceat(common, starts), batch.ptb.lengths, otherwise=0.0)
+        recall = np.maximum.reduceat(ratio(common, batch.references.ptb.lengths[batch.right], otherwise=0.0), starts)
+        f_score = ratio((1 + _BETA**2) * precision * recall, recall + _BETA**2 * precision, otherwise=0.0)
+        return Outcome({"rouge_l": Statistic.mean(f_score)}, {"tok": "ptb"})
 
 
 def _longest_common_subsequences(batch: Scoring) -> Ints:
@@ -28,17 +39,18 @@ def _longest_common_subsequences(batch: Scoring) -> Ints:
 
     references = batch.references.once(_spelt_references)
     words = batch.references.ptb.numbers_of(batch.ptb.vocabulary)
-    predictions = np.array(_spelt(words[batch.ptb.ids], batch.ptb.offsets), object)
-    return cpdist(predictions[batch.left].tolist(), references, scorer=LCSseq.similarity, dtype=np.int64).ravel()
+    candidates = _spelt(words[batch.ptb.ids], batch.ptb.offsets)
+    sides = candidates[batch.left].tolist(), references[batch.right].tolist()
+    return cpdist(*sides, scorer=LCSseq.similarity, dtype=np.int64).ravel()
 
 
-def _spelt_references(references: References) -> list[str]:
+def _spelt_references(references: References) -> NDArray[Any]:
     if len(references.ptb.vocabulary) >= sys.maxunicode:
         raise InputError(f"ROUGE-L takes references with up to {sys.maxunicode - 1:,} different words.")
     return _spelt(references.ptb.ids, references.ptb.offsets)
 
 
-def _spelt(ids: Ints, offsets: Ints) -> list[str]:
+def _spelt(ids: Ints, offsets: Ints) -> NDArray[Any]:
     """Each caption as a string with a character for each word, which RapidFuzz compares fastest. -1 is any other."""
     text = (ids + 1).astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
-    return [text[start:end] for start, end in pairwise(offsets.tolist())]
+    return np.array([text[start:end] for start, end in pairwise(offsets.tolist())], object)

@@ -1,29 +1,22 @@
 """sBERT (Reimers and Gurevych 2019): the cosine of two sentence embeddings; the mean over references."""
 
-from functools import partial
+from dataclasses import dataclass
+from typing import Any
 
-from simdiv.core.arrays import Floats, segment_means
-from simdiv.core.store import SHARED
-from simdiv.measures.batches import Agreement, Batch, Scoring
-from simdiv.stats.statistic import Statistic
+from simdiv.core.keys import Key
+from simdiv.measures.measure import option
+from simdiv.measures.pair_measure import PairMeasure
+from simdiv.measures.pair_scorers import Context
 
-
-def agree(batch: Agreement) -> dict[str, Floats]:
-    return {"sbert": _cosines(batch)}
-
-
-def score(batch: Scoring) -> dict[str, Statistic]:
-    return {"sbert": Statistic.mean(batch.once(per_prediction))}
+DEFAULT_SBERT = "sentence-transformers/paraphrase-MiniLM-L6-v2"
 
 
-def per_prediction(batch: Scoring) -> Floats:
-    return segment_means(_cosines(batch), batch.pair_offsets)
+@dataclass(frozen=True)
+class Sbert(PairMeasure):
+    name, position, sets, telling = "sbert", 60, ("default", "all"), 4
+    keys = (Key(name, "sBERT", "How close two captions are in meaning: 1 is the same, near 0 unrelated.", (-1, 1)),)
 
+    model: Any = option("sbert_model", str, "a Hub name or a folder")
 
-def _cosines(batch: Batch) -> Floats:
-    from simdiv.encoders.sentences import sentence_encoder
-
-    options = batch.options
-    encoder = sentence_encoder(options.sbert_model, options.device, options.precision)
-    batch.settings |= {"sbert": encoder.name, "sbert_precision": encoder.precision}
-    return batch.on_texts(partial(encoder.cosines, store=SHARED, left_is_passing=isinstance(batch, Scoring)))
+    def scorer(self, context: Context) -> Any:
+        return DEFAULT_SBERT if self.model is None else self.model

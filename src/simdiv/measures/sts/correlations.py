@@ -2,41 +2,75 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from simdiv.core.arrays import Floats, Ints, number_distinct
 from simdiv.core.errors import InputError, undefined, warn
-from simdiv.core.options import Options
+from simdiv.core.keys import Key
+from simdiv.measures.pair_scorers import Groups
 from simdiv.measures.sts.language_pairs import split_pair
-from simdiv.measures.sts.scorers import Groups
-from simdiv.stats.bootstrap import resampling_weights
 from simdiv.stats.correlation import pearson, spearman
 
+OOV_RATE = Key(
+    "oov_rate", "Words without a vector", "The share of words that were skipped.", better="lower", style=".1%"
+)
+SUMMARIES = {"pooled": "All pairs, pooled", "monolingual": "Monolingual mean", "crosslingual": "Cross-lingual mean"}
+
 _FEWEST_PAIRS = 3
+_KINDS = {
+    "pearson": (pearson, "How closely the scores follow people's along a straight line"),
+    "spearman": (spearman, "How closely the scores put the pairs in people's order"),
+}
 
 
-def correlations(scores: Floats, gold: Floats, groups: Groups, weights: Floats) -> dict[str, Floats]:
-    """Each key's value in each resample."""
-    values = {}
-    parts = {"": np.arange(len(gold)), **{f"_{pair}": rows for pair, rows in groups.items() if pair}}
-    for name, correlate in (("pearson", pearson), ("spearman", spearman)):
-        for suffix, rows in parts.items():
-            enough = len(rows) >= _FEWEST_PAIRS
-            own = weights.take(rows, axis=1)
-            values[name + suffix] = correlate(scores[rows], gold[rows], own) if enough else np.full(len(own), np.nan)
-        for kind, same in (("monolingual", True), ("crosslingual", False)):
-            pairs = [pair for pair in groups if pair and (len(set(split_pair(pair))) == 1) == same]
-            if pairs:
-                values[f"{name}_{kind}"] = np.mean([values[f"{name}_{pair}"] for pair in pairs], axis=0)
-    return values
+@dataclass(frozen=True, kw_only=True)
+class CorrelationKey(Key):
+    kind: str
+    over: str | tuple[str, str]  # one of `SUMMARIES`, or the two languages of a pair
+
+    @classmethod
+    def of(cls, kind: str, over: str) -> "CorrelationKey":
+        name, part = kind if over == "pooled" else f"{kind}_{over}", SUMMARIES.get(over, over)
+        label, meaning = f"{kind.title()}: {part}", f"{_KINDS[kind][1]} ({part.lower()})."
+        return cls(name, label, meaning, (-1, 1), kind=kind, over=over if over in SUMMARIES else split_pair(over))
 
 
-def resampled(scores: Floats, gold: Floats, groups: Groups, items: Ints, options: Options) -> dict[str, Floats]:
-    """An item is drawn with all its translations, since they are not independent. One seed gives the same draws."""
-    weights = resampling_weights(int(items.max()) + 1, options.resamples, options.seed, width=len(items))
-    blocks = [correlations(scores, gold, groups, block.take(items, axis=1)) for block in weights]
-    return {key: np.concatenate([block[key] for block in blocks]) for key in blocks[0]}
+class Correlations:
+    """One scorer's sample. A unit is an item with all its translations, since those are not independent."""
+
+    def __init__(self, scores: Floats, gold: Floats, groups: Groups, items: Ints) -> None:
+        self._scores, self._gold, self._items = scores, gold, items
+        self.size, self.width = int(items.max()) + 1, len(items)
+        pairs = {pair: rows for pair, rows in groups.items() if pair}
+        self._parts = {"pooled": np.arange(len(gold)), **pairs}
+        self._means: dict[str, list[str]] = {}
+        for pair in sorted(pairs, key=lambda pair: not _is_monolingual(pair)):
+            self._means.setdefault("monolingual" if _is_monolingual(pair) else "crosslingual", []).append(pair)
+        self.keys = [CorrelationKey.of(kind, over) for kind in _KINDS for over in (*self._parts, *self._means)]
+
+    def totals(self) -> dict[str, float]:
+        return {key: float(values[0]) for key, values in self.weighted(np.ones((1, self.size))).items()}
+
+    def weighted(self, weights: Floats) -> dict[str, Floats]:
+        values = []
+        for correlate, _ in _KINDS.values():
+            parts = {
+                over: correlate(self._scores[rows], self._gold[rows], weights.take(self._items[rows], axis=1))
+                if len(rows) >= _FEWEST_PAIRS
+                else np.full(len(weights), np.nan)
+                for over, rows in self._parts.items()
+            }
+            values += [*parts.values(), *(np.mean([parts[pair] for pair in mean], 0) for mean in self._means.values())]
+        return {key.name: value for key, value in zip(self.keys, values, strict=True)}
+
+    def units_with_a_value(self, key: str) -> int:
+        return self.size
+
+
+def _is_monolingual(pair: str) -> bool:
+    return len(set(split_pair(pair))) == 1
 
 
 def shared_items(gold: Floats, groups: Groups, item_ids: Sequence[Hashable] | None) -> Ints:

@@ -10,8 +10,8 @@ import numpy as np
 from simdiv.core.arrays import Floats
 from simdiv.core.errors import InputError
 from simdiv.core.inputs import as_numbers, as_texts
+from simdiv.core.signatures import fingerprint
 from simdiv.measures.sts.vectors.space import Space, tokens
-from simdiv.stats.measurement import fingerprint
 from simdiv.text.words import folded
 
 _ARTICLE_LENGTH = 300  # words; about that of a Wikipedia article, the paper's document

@@ -7,11 +7,11 @@ from pathlib import PurePath
 from typing import Any
 
 from simdiv.core.errors import InputError
+from simdiv.core.signatures import fingerprint
 from simdiv.measures.sts.vectors.dictionary import Translations, WordPairs, translations
 from simdiv.measures.sts.vectors.mapping import Mapping
 from simdiv.measures.sts.vectors.space import Space
 from simdiv.measures.sts.vectors.transformations import TRANSFORMATIONS, Ranking
-from simdiv.stats.measurement import fingerprint
 
 Direction = tuple[str, str]
 

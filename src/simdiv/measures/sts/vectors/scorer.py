@@ -11,10 +11,12 @@ from typing import Any, Self
 import numpy as np
 
 from simdiv.core.arrays import Floats
-from simdiv.core.errors import InputError, unknown
+from simdiv.core.errors import InputError, undefined, unknown, warn
 from simdiv.core.files import FilePath
 from simdiv.core.inputs import as_texts, require_same_length
+from simdiv.core.keywords import public
 from simdiv.core.options import require_whole
+from simdiv.measures.pair_scorers import Pairs, PairScorer, PairScores
 from simdiv.measures.sts.language_pairs import split_pair
 from simdiv.measures.sts.vectors.combinations import COMBINATIONS
 from simdiv.measures.sts.vectors.dictionary import read_dictionary
@@ -27,7 +29,7 @@ from simdiv.measures.sts.vectors.transformations import TRANSFORMATIONS, Ranking
 _UNNAMED = ("source", "target")
 
 
-class WordVectorScorer:
+class WordVectorScorer(PairScorer):
     """Scores pairs of sentences by their word vectors, mapped into one space where their languages differ.
 
     Args:
@@ -45,6 +47,7 @@ class WordVectorScorer:
         encoding: of the dictionary files.
     """
 
+    @public
     def __init__(
         self,
         source: Any = None,
@@ -98,6 +101,24 @@ class WordVectorScorer:
             [combine(*a, *b) if a[1].any() and b[1].any() else 0.0 for a, b in zip(left, right, strict=True)]
         )
 
+    def score_pairs(self, pairs: Pairs) -> PairScores:
+        groups = pairs.groups or {None: np.arange(len(pairs.first))}
+        if len(groups) > 1 and self.languages is None:
+            raise InputError("With several language pairs the scorer must know its own: pass languages='de-en' to it.")
+        scores, missing = np.empty(len(pairs.first)), []
+        for pair, rows in groups.items():
+            sides = [pairs.first[row] for row in rows], [pairs.second[row] for row in rows]
+            scores[rows] = self(*sides, pair)
+            for sentences, language in zip(sides, self._resolve(pair), strict=True):
+                known = self._languages.spaces[language].rows
+                missing += [token not in known for sentence in sentences for token in tokens(sentence)]
+        rate = sum(missing) / len(missing) if missing else undefined("oov_rate", "the sentences hold no words.")
+        if rate > 0.5:
+            warn(
+                f"{rate:.0%} of the words have no vector. Are the sentences in the languages, and the order, expected?"
+            )
+        return PairScores(scores, self._settings(), {"oov_rate": rate})
+
     @property
     def languages(self) -> list[str] | None:
         """Their codes, if known."""
@@ -117,17 +138,6 @@ class WordVectorScorer:
             other._weigh(idf)
         return other
 
-    def count_words(self, first: Sequence[str], second: Sequence[str], language_pair: str | None) -> tuple[int, int]:
-        """How many tokens have no vector, and how many there are."""
-        spaces = (self._languages.spaces[language] for language in self._resolve(language_pair))
-        missing = [
-            token not in space.rows
-            for sentences, space in zip((first, second), spaces, strict=True)
-            for sentence in sentences
-            for token in tokens(sentence)
-        ]
-        return sum(missing), len(missing)
-
     def mapping_quality(self, language_pair: str | None = None) -> dict[str, float]:
         """`precision_at_1`, `precision_at_10` and `hubness`, on dictionary words that the fit did not see."""
         return self._languages.quality(self.mapping, self._resolve(language_pair))
@@ -135,7 +145,7 @@ class WordVectorScorer:
     def save_mapping(self, path: FilePath, language_pair: str | None = None) -> None:
         self._languages.mapping(self.mapping, self._resolve(language_pair)).save(path)
 
-    def settings(self) -> dict[str, object]:
+    def _settings(self) -> dict[str, object]:
         """For signatures."""
         spaces = self._languages.spaces.items()
         return {

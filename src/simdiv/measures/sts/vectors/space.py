@@ -10,8 +10,8 @@ import numpy as np
 from simdiv.core.arrays import Floats, ratio
 from simdiv.core.errors import InputError
 from simdiv.core.inputs import as_texts
+from simdiv.core.signatures import fingerprint
 from simdiv.measures.sts.vectors.vec_files import read_vec
-from simdiv.stats.measurement import fingerprint
 from simdiv.text.words import folded, words
 
 

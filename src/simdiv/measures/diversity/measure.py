@@ -1,0 +1,105 @@
+"""Puts preprocessing, formulas and evidence together."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from simdiv.core.arrays import Ints
+from simdiv.core.inputs import as_text_rows
+from simdiv.core.options import Options, require_fraction, require_whole
+from simdiv.core.store import Store
+from simdiv.measures.diversity import evidence, formulas
+from simdiv.measures.diversity.keys import KEYS
+from simdiv.measures.diversity.novelty import Training
+from simdiv.stats.outcome import Outcome
+from simdiv.stats.statistic import Statistic
+from simdiv.text.clips import Clips
+from simdiv.text.lemmas import require_lemmas
+from simdiv.text.stopwords import stopwords
+from simdiv.text.tokens import Tokens
+from simdiv.text.words import UNSPACED_CHARACTER
+
+
+@dataclass(frozen=True, kw_only=True)
+class DiversityOptions(Options):
+    lemmatize: bool = False
+    remove_stopwords: bool = False
+    language: str = "en"
+    window: int = 100
+    mtld_threshold: float = 0.72
+    hdd_draws: int = 42
+    sample_size: int | None = None
+    train_captions: Any = None
+    top_words: int = 20
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("window", "hdd_draws", "top_words"):
+            require_whole(name, getattr(self, name))
+        if self.sample_size is not None:
+            require_whole("sample_size", self.sample_size)
+        require_fraction("mtld_threshold", self.mtld_threshold)
+        if self.lemmatize:
+            require_lemmas(self.language)
+        if self.remove_stopwords:
+            stopwords(self.language)
+
+
+def measure_diversity(captions: Clips, options: DiversityOptions, store: Store) -> Outcome:
+    tokens = captions.processed(
+        options.language, lemmatize=options.lemmatize, remove_stopwords=options.remove_stopwords
+    )
+    values, settings = dict(measure_ttr(captions, tokens).values), _settings(options)
+    gaps_back, gaps_ahead = formulas.repeat_gaps(tokens)
+    values["mattr"] = formulas.mattr(gaps_back, options.window)
+    values["mtld"] = formulas.mtld(gaps_back, gaps_ahead, options.mtld_threshold)
+    values["hdd"] = formulas.expected_ttr(tokens.frequencies, options.hdd_draws, "hdd")
+    if options.sample_size is not None:
+        values["ttr_at_size"] = formulas.expected_ttr(tokens.frequencies, options.sample_size, "ttr_at_size")
+    values |= formulas.distinct_n(tokens)
+    values["token_count"] = len(tokens.ids)
+    values["unique_sentences"] = int(captions.words.sentence_ids.max()) + 1
+    over_captions = partial(Statistic.mean, clip_offsets=captions.clip_offsets)
+    values["sentence_length"] = over_captions(_sentence_lengths(captions.words), with_spread=True)
+    if options.train_captions is not None:
+        rows = tuple(as_text_rows("train_captions", options.train_captions))
+        training = store.prepared(Training.of, rows, options.language, options.lemmatize, options.remove_stopwords)
+        settings["train"] = training.name
+        values["novel_sentences"] = over_captions(training.novel(captions.words))
+        values["train_vocab_used"] = training.vocabulary_used(tokens)
+    behind = {
+        "top_words": partial(evidence.top_words, tokens, options.top_words),
+        "vocabulary_growth": partial(evidence.vocabulary_growth, gaps_back),
+        "mattr_by_window": partial(evidence.mattr_by_window, gaps_back),
+    }
+    return Outcome(values, settings, behind, keys=KEYS)
+
+
+def measure_ttr(captions: Clips, tokens: Tokens) -> Outcome:
+    """One row of the paper's Table 4: overall and local TTR of `tokens`, which are `captions` after preprocessing."""
+    values: dict[str, Statistic | float] = {"ttr": formulas.ttr(tokens)}
+    if captions.grouped:
+        values["local_ttr"] = Statistic.mean(formulas.local_ttr(tokens, captions.clip_offsets), with_spread=True)
+    return Outcome(values | {"vocab_size": int(np.count_nonzero(tokens.frequencies))}, keys=KEYS)
+
+
+def _sentence_lengths(words: Tokens) -> Ints:
+    """Split at white space, as in the paper; in tokens where the script has no spaces."""
+    if not UNSPACED_CHARACTER.search("".join(word for word in words.vocabulary if not word.isascii())):
+        return words.chunk_counts
+    unspaced = words.keeping(np.array([bool(UNSPACED_CHARACTER.match(word)) for word in words.vocabulary]))
+    return np.where(unspaced.lengths > 0, words.lengths, words.chunk_counts)
+
+
+def _settings(options: DiversityOptions) -> dict[str, object]:
+    return {
+        "tok": "words",
+        "lemmas": options.lemmatize and options.language,
+        "stopwords": options.remove_stopwords and options.language,
+        "window": options.window,
+        "mtld": options.mtld_threshold,
+        "hdd": options.hdd_draws,
+        **({"size": options.sample_size} if options.sample_size else {}),
+    }

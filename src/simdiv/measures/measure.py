@@ -1,0 +1,90 @@
+"""What a measure of captions is: a frozen object that holds its settings and describes itself."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from functools import cache
+from typing import Any, ClassVar, Literal, NamedTuple, Self
+
+from simdiv.core.keys import Key
+from simdiv.measures.batches import Agreement, Scoring
+from simdiv.stats.outcome import Outcome
+
+Mode = Literal["scoring", "agreement"]
+Parts = Mapping[str, Outcome]  # by the name of the field that holds the part
+
+
+class Option(NamedTuple):
+    """How a measure's setting is given by keyword or flag. The kind `list` stands for captions, or a file of them."""
+
+    name: str
+    kind: type
+    help: str
+    default: Any
+
+
+def option(name: str, kind: type, help: str, default: Any = None) -> Any:
+    """A field of a measure that has a keyword and a flag."""
+    return field(default=default, metadata={"option": Option(name, kind, help, default)})
+
+
+@dataclass(frozen=True)
+class Measure(ABC):
+    """A subclass declares `name` and `keys`, and gives `score`. Its fields are its settings.
+
+    A field that holds another measure is a part. Each part runs once, and `score` finds its outcome in `parts`.
+    """
+
+    name: ClassVar[str]
+    keys: ClassVar[tuple[Key, ...]]
+    languages: ClassVar[tuple[str, ...] | None] = None  # None suits any
+    sets: ClassVar[tuple[str, ...]] = ()  # those that hold it: "default", "all"
+    position: ClassVar[int] = 1000  # in tables
+
+    @abstractmethod
+    def score(self, batch: Scoring, parts: Parts) -> Outcome:
+        """A `Statistic` over the batch's candidates for each key."""
+
+    def require(self) -> None:  # noqa: B027
+        """Raise an `InputError` if something that it needs is not installed. Called before any work is done."""
+
+    @property
+    def parts(self) -> dict[str, "Measure"]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, Measure)}
+
+    def with_parts(self) -> list["Measure"]:
+        return [*(each for part in self.parts.values() for each in part.with_parts()), self]
+
+    @classmethod
+    @cache
+    def options(cls) -> dict[str, Option]:
+        """Its own and its parts', by name."""
+        found: dict[str, Option] = {}
+        for each in fields(cls):
+            if isinstance(each.default, Measure):
+                found |= each.default.options()
+            elif declared := each.metadata.get("option"):
+                found[declared.name] = declared
+        return found
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        settings: dict[str, Any] = {}
+        for each in fields(cls):
+            if isinstance(each.default, Measure):
+                settings[each.name] = each.default.of(options)
+            elif (declared := each.metadata.get("option")) and declared.name in options:
+                settings[each.name] = options[declared.name]
+        return cls(**settings)
+
+
+@dataclass(frozen=True)
+class AgreementMeasure(Measure):
+    """One that also applies without references."""
+
+    of_pairs: ClassVar[bool] = True  # or else of single captions
+    telling: ClassVar[int] = 0  # an audit ranks clips by the most telling measure that it ran
+
+    @abstractmethod
+    def agree(self, batch: Agreement, parts: Parts) -> Outcome:
+        """For each key, a score for each pair in `pairs`, or a `Statistic` over the captions in `values`."""

@@ -1,0 +1,36 @@
+"""The keywords that several public functions share, for editors and type checkers."""
+
+from collections.abc import Iterable
+from typing import Any, Literal, TypedDict
+
+from simdiv.core.files import FilePath
+
+Ids = Iterable[int] | Iterable[str]
+CaptionRows = Iterable[str | Iterable[str]]  # for each item, a caption or several
+
+
+class IntervalKeywords(TypedDict, total=False):
+    details: bool
+    resamples: int
+    seed: int
+
+
+class ResultKeywords(IntervalKeywords, total=False):
+    confidence: float | None
+    distributed: bool
+
+
+class AgreementKeywords(TypedDict, total=False):
+    measures: Any
+    language: str
+    sbert_model: Any
+    bertscore_model: FilePath | None
+    bertscore_layer: int | None
+    bertscore_idf: bool
+    bertscore_rescale: bool
+    device: Any
+    precision: Literal["exact", "fast"]
+
+
+class MeasureKeywords(AgreementKeywords, total=False):
+    cider_corpus: Any

@@ -1,0 +1,52 @@
+"""What a caller gets: a flat dict of numbers, with the estimates and the items behind it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from simdiv.core.items import Items
+from simdiv.core.options import Options
+from simdiv.core.signatures import signature
+from simdiv.stats.comparison import compare
+from simdiv.stats.estimate import Estimate
+from simdiv.stats.outcome import Outcome
+from simdiv.stats.statistic import Statistic
+
+
+class Result(dict[str, Any]):
+    """A flat dict of numbers. Its `signature` names every setting that moves them."""
+
+    signature: str = ""
+    confidence: float | None = None  # of its intervals
+    estimates: Mapping[str, Estimate] = {}  # for each key: its declaration, value, interval and test
+    _items = Items({"id": ()})
+    _statistics: Mapping[str, Statistic] = {}
+
+    @property
+    def reading(self) -> tuple[str, ...]:
+        """How the input was read."""
+        return self._items.reading
+
+    def table(self) -> list[dict[str, Any]]:
+        """A row for each item, in the caller's order: its id, place, texts and other columns, and its scores."""
+        scores = {key: statistic.by_clip().per_item().tolist() for key, statistic in self._statistics.items()}
+        columns = self._items.beside(**scores).columns
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def results_of(module: str, outcomes: Sequence[Outcome], items: Items, options: Options) -> list[Result]:
+    """A result for each outcome, which are all on the same items. All but the first are tested against the first."""
+    drawn: dict[str, object] = {"ci": options.confidence} if options.confidence else {}
+    if drawn or len(outcomes) > 1:
+        drawn |= {"resamples": options.resamples, "seed": options.seed}
+    results = []
+    for outcome, estimates in zip(outcomes, compare(outcomes, options), strict=True):
+        result = Result(entry for name, estimate in estimates.items() for entry in estimate.flat(name).items())
+        result.signature, result.confidence = signature(module, {**outcome.settings, **drawn}), options.confidence
+        result.estimates, result._statistics = estimates, outcome.statistics
+        result._items = items.beside(**outcome.columns)
+        if options.details:
+            per_item = {key: statistic.per_item().tolist() for key, statistic in result._statistics.items()}
+            evidence = {name: make() for name, make in outcome.evidence.items()}
+            result["details"] = {**per_item, **evidence, "signature": result.signature}
+        results.append(result)
+    return results

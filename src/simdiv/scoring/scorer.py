@@ -1,0 +1,148 @@
+"""`Scorer`: references that are prepared once, and the measures to hold candidates to."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Self, Unpack
+
+import numpy as np
+
+from simdiv.core.arrays import Ints, number_distinct
+from simdiv.core.errors import InputError, some_of
+from simdiv.core.inputs import as_ids, as_text_rows, as_texts, as_tuples, require_same_length
+from simdiv.core.items import Items
+from simdiv.core.keywords import listing
+from simdiv.core.options import Options
+from simdiv.core.store import Store
+from simdiv.measures.batches import Scoring
+from simdiv.measures.catalogue import SimilarityOptions, options_for
+from simdiv.measures.references import ClipRows, References
+from simdiv.readers.caption_table import CaptionTable
+from simdiv.scoring.keywords import CaptionRows, Ids, IntervalKeywords, MeasureKeywords, ResultKeywords
+from simdiv.scoring.measuring_captions import scores
+from simdiv.scoring.result import Result, results_of
+from simdiv.scoring.rows import Rows, measuring
+from simdiv.stats.outcome import Outcome
+
+Predictions = Iterable[str] | Mapping[Any, str]
+AnyReferences = CaptionRows | Mapping[Any, Any] | CaptionTable
+
+
+class Scorer:
+    """Scores captions against references whose tokens, n-grams and embeddings it keeps for as long as it lives.
+
+    Args:
+        references: a caption, or a list of them, for each item: as a list, as a dict by id, or from `read_captions`.
+        ids: for a list, the items' ids. Without them an item is known by its index.
+        Other options: those of `caption_similarity` that choose and set up the measures.
+    """
+
+    @listing(SimilarityOptions, options_for("scoring"))
+    def __init__(
+        self, references: AnyReferences, *, ids: Ids | None = None, **options: Unpack[MeasureKeywords]
+    ) -> None:
+        rows, self._items = references_and_items(references, ids)
+        self._set_up(References(rows), SimilarityOptions.of(options), Store())
+        self._references.captions  # noqa: B018  # bad references are refused now, not after an epoch's work
+        self._places = {item: place for place, item in enumerate(self._items.columns["id"])}
+
+    @classmethod
+    def keeping_in(cls, store: Store, rows: ClipRows, options: SimilarityOptions) -> Self:
+        """For a module, which gets its references anew with each call."""
+        scorer = cls.__new__(cls)
+        scorer._set_up(store.prepared(References, rows), options, store)
+        return scorer
+
+    def _set_up(self, references: References, options: SimilarityOptions, store: Store) -> None:
+        self._references, self._context, self.measures = references, options.context(store), options.chosen("scoring")
+
+    @listing(Options)
+    def score(self, predictions: Predictions, ids: Ids | None = None, **options: Unpack[ResultKeywords]) -> Result:
+        """What `caption_similarity` gives.
+
+        Args:
+            predictions: a caption for each item in order; or a dict from ids to captions; or captions with `ids`.
+            ids: each caption's item. Items may be left out or come several times; the IDF stays that of all references.
+        """
+        return self._results({"predictions": predictions}, ids, Options.of(options))["predictions"]
+
+    @listing(Options)
+    def compare(
+        self,
+        systems: Mapping[str, Predictions],
+        ids: Ids | None = None,
+        *,
+        confidence: float | None = 0.95,
+        distributed: bool = False,
+        **options: Unpack[IntervalKeywords],
+    ) -> dict[str, Result]:
+        """Each system's result. All but the first also get `<key>_difference` and `<key>_p`, against the first."""
+        return self._results(
+            systems, ids, Options.of({"confidence": confidence, "distributed": distributed, **options})
+        )
+
+    def outcome(self, candidates: list[str], items: Ints | None = None) -> Outcome:
+        """Candidate i belongs to the item at the place `items[i]`; by default, at i."""
+        batch = Scoring(
+            candidates, np.arange(len(candidates)) if items is None else items, self._references, self._context
+        )
+        outcome = scores(batch, self.measures, self._references.counts)
+        units = None if items is None else number_distinct(items.tolist())[1]
+        return replace(outcome, units=units, columns={"prediction": candidates, **outcome.columns})
+
+    def _results(self, systems: Mapping[str, Any], ids: Any, options: Options) -> dict[str, Result]:
+        with measuring(lambda: self._rows(systems, ids, options), options) as rows:
+            places = rows.get("ids") or rows.get("places")
+            items = self._items.take(places) if places else self._items
+            outcomes = [
+                self.outcome(list(texts), np.array(places) if places else None)
+                for texts in zip(*rows["predictions"], strict=True)
+            ]
+            return dict(zip(systems, results_of("caption_similarity", outcomes, items, options), strict=True))
+
+    def _rows(self, systems: Mapping[str, Any], ids: Any, options: Options) -> Rows:
+        """Ranks pad their last batches with repeats, so only among ranks does an item count once."""
+        named = None if ids is None else as_ids("ids", ids)
+        if dicts := [each for each in systems.values() if isinstance(each, Mapping)]:
+            if named is not None or len(dicts) < len(systems) or any(each.keys() != dicts[0].keys() for each in dicts):
+                raise InputError("Give every system as a dict with the same ids, or every system as a list.")
+            named = as_ids("ids", list(dicts[0]))
+            systems = {name: [each[item] for item in dicts[0]] for name, each in systems.items()}
+        rows = side_by_side(systems, {"references": self._references.rows} if named is None else {"ids": named})
+        return rows if named is None else rows | {"ids" if options.distributed else "places": self._places_of(named)}
+
+    def _places_of(self, ids: list[Any]) -> list[int]:
+        if len(self._places) < len(self._items):
+            raise InputError("Some of the references' items have the same id, so candidates cannot name theirs.")
+        if unknown := [item for item in ids if item not in self._places]:
+            raise InputError(
+                f"There are no references for {some_of(unknown)}; their ids are {some_of([*self._places])}."
+            )
+        return list(map(self._places.__getitem__, ids))
+
+
+def side_by_side(systems: Mapping[str, Any], other: Mapping[str, Sequence[Any]]) -> Rows:
+    """For each item, all the systems' predictions. They must be as many as the entries of `other`."""
+    if not isinstance(systems, Mapping) or not systems:
+        raise InputError("A comparison needs a dict from names to predictions, with at least one system.")
+    columns = []
+    for system, predictions in systems.items():
+        name = "predictions" if len(systems) == 1 else f"predictions of {system}"
+        columns.append(as_texts(name, predictions))
+        require_same_length({name: columns[-1], **other})
+    return {"predictions": list(zip(*columns, strict=True))}
+
+
+def references_and_items(references: Any, ids: Any) -> tuple[ClipRows, Items]:
+    if isinstance(references, Mapping | CaptionTable) and ids is not None:
+        raise InputError("ids does not apply: these references have ids of their own.")
+    if isinstance(references, CaptionTable):
+        rows, items = tuple(references.captions.clips()), references.items()
+        return rows, Items({"id": range(len(rows)), **items.columns}, items.reading).beside(references=rows)
+    if isinstance(references, Mapping):
+        ids, references = list(references), list(references.values())
+    rows = as_tuples(as_text_rows("references", references))
+    columns = {"id": range(len(rows)) if ids is None else as_ids("ids", ids), "references": rows}
+    require_same_length({"ids": columns["id"], "references": rows})
+    if not rows:
+        raise InputError("Got 0 references; there is nothing to score against.")
+    return rows, Items(columns, (f"{len(rows):,} items with {sum(map(len, rows)):,} references",))
