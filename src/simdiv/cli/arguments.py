@@ -19,7 +19,7 @@ def add_output_flags(parser: argparse.ArgumentParser, confidence: float | None) 
         type=float,
         default=confidence,
         metavar="LEVEL",
-        help=f"of bootstrap intervals (default: {confidence or 'none, or 0.95 in a report'})",
+        help=f"of the intervals (default: {confidence or 'none, or 0.95 in a report'})",
     )
 
 

@@ -24,6 +24,10 @@ def number(value: float | None, style: str = ".3f") -> str:
     return f"{value:,}" if isinstance(value, int) else format(value, style)
 
 
+def p_value(p: float | None) -> str:
+    return "" if p is None else "< 0.001" if p < 0.001 else number(p)
+
+
 def to_json(value: Any) -> str:
     """Strict JSON: an undefined value is null."""
     return json.dumps(_without_nan(value), indent=2, allow_nan=False)

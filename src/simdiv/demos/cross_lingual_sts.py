@@ -14,7 +14,7 @@ from simdiv.measures.pair_scorers import MULTILINGUAL_MODEL, Pairs, pair_scorer
 from simdiv.readers.sentence_pairs import read_pairs
 from simdiv.scoring.cross_lingual_sts import cross_lingual_sts
 from simdiv.views import charts, html
-from simdiv.views.result_tables import shown
+from simdiv.views.result_tables import legend, shown
 from simdiv.views.sts_tables import correlations, languages_of, sts_tables
 
 TITLE = "Cross-lingual STS"
@@ -59,7 +59,7 @@ def whole_set(file: str | None, scorer: str) -> panel.Answer:
         cells = [[pearson.get((one, other)) for other in languages] for one in languages]
         values = [[cell.value if cell else np.nan for cell in row] for row in cells]
         texts = [[shown(cell, ".2f") for cell in row] for row in cells]
-        note = "Rows: the first sentence's language. Columns: the second's. With 95% intervals."
+        note = "Rows: the first sentence's language. Columns: the second's. " + legend(result)
         parts.append(charts.heat_map("Pearson by language", languages, languages, values, note, texts))
     parts.append(charts.scatter("Each pair", table.gold, scores, ("gold score", "the scorer's similarity")))
     rows = [

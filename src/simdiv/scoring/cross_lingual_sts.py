@@ -7,13 +7,13 @@ from typing import Any, Literal, Unpack
 import numpy as np
 
 from simdiv.core.arrays import number_distinct
-from simdiv.core.errors import InputError
+from simdiv.core.errors import InputError, warn
 from simdiv.core.inputs import as_ids, as_list, as_numbers, as_text_rows, as_texts
 from simdiv.core.keywords import given, listing
 from simdiv.core.options import ModelOptions
 from simdiv.core.store import Store
 from simdiv.measures.pair_scorers import MULTILINGUAL_MODEL, Context, Groups, Pairs, PairScores, pair_scorer
-from simdiv.measures.sts.correlations import OOV_RATE, Correlations, require_usable, shared_items
+from simdiv.measures.sts.correlations import OOV_RATE, Correlations, require_usable
 from simdiv.measures.sts.language_pairs import split_pair
 from simdiv.scoring.keywords import Ids, ResultKeywords
 from simdiv.scoring.module import Module
@@ -51,7 +51,7 @@ def cross_lingual_sts(
         predictions: scores, or [sentence1, sentence2] pairs for the scorer.
         references: gold scores.
         language_pairs: one such as "cs-en" for each item, or one for all.
-        item_ids: marks the rows that are translations of one item, if the language pairs list them in other orders.
+        item_ids: marks the rows that are translations of one item, where the language pairs list them differently.
         scorer: a sentence-transformers model (a name, a folder, a `SentenceTransformer` or a `CrossEncoder`), "bow",
             a `simdiv.WordVectorScorer`, or a function from two lists of sentences to scores. By default,
             paraphrase-multilingual-MiniLM-L12-v2.
@@ -101,16 +101,19 @@ def _measure(rows: Rows, options: StsOptions, store: Store) -> list[Outcome]:
     groups: Groups = {pair: (pair_of_row == number).nonzero()[0] for number, pair in enumerate(pairs)}
     require_usable("references", gold, groups)
     sides = _scored(rows, groups, options, store)
-    resampled = len(sides) > 1 or options.confidence is not None
-    items = shared_items(gold, groups, rows.get("item_ids")) if resampled else np.arange(len(gold))
     texts = {} if isinstance(rows["predictions"][0], float) else {"sentences": rows["predictions"]}
     outcomes = []
     for side, scored in sides.items():
         require_usable(side, scored.scores, groups)
-        sample, scores = Correlations(scored.scores, gold, groups, items), scored.scores.tolist()
+        sample, scores = Correlations.of(scored.scores, gold, groups, rows.get("item_ids")), scored.scores.tolist()
         values, keys = sample.totals() | scored.values, (*sample.keys, OOV_RATE)
         evidence, columns = {"scores": scores.copy}, texts | {"score": scores}
         outcomes.append(Outcome(values, scored.settings, evidence, columns, keys=keys, own_sample=sample))
+    if sample.widening("pearson") > 1 and (len(sides) > 1 or options.confidence is not None):
+        warn(
+            "The language pairs do not list the same items in one order, so intervals and tests over several of them "
+            "allow for the worst case. For narrower ones, say which rows are translations with item_ids (--item-column)."
+        )
     against = {f"baseline_{name}": value for outcome in outcomes[:-1] for name, value in outcome.settings.items()}
     return [*outcomes[:-1], replace(outcomes[-1], settings={**outcomes[-1].settings, **against})]
 

@@ -1,69 +1,42 @@
 """The one routine that gives intervals to any number of systems, and tests each against the first."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from simdiv.core.arrays import Floats
-from simdiv.core.errors import undefined
+from simdiv.core.errors import some_of, warn
 from simdiv.core.options import Options
 from simdiv.stats.estimate import Estimate
+from simdiv.stats.intervals import bootstrap_interval, obstacle, share_interval
 from simdiv.stats.outcome import Outcome
+from simdiv.stats.resampling import bootstrap, permutation_test
 from simdiv.stats.samples import Sample
 from simdiv.stats.statistic import Statistic
 
-_BLOCK_CELLS = 1 << 17
+Estimates = dict[str, Estimate]
 
 
-def compare(outcomes: Sequence[Outcome], options: Options) -> list[dict[str, Estimate]]:
-    """Each outcome's estimates. All are resampled with the same draws, so their differences are paired."""
+def compare(outcomes: Sequence[Outcome], options: Options) -> list[Estimates]:
+    """Each outcome's estimates. The outcomes are of the same items."""
     systems = list(map(_plain_estimates, outcomes))
-    if options.confidence is None and len(outcomes) == 1:
-        return systems
-    samples = [sample for outcome in outcomes if (sample := outcome.sample())]
-    drawn = resample(samples, options.resamples, options.seed) if samples else []
-    for number, (estimates, sample, own) in enumerate(zip(systems, samples, drawn, strict=False)):
-        lonely = [key for key in own if options.confidence and sample.units_with_a_value(key) == 1]
-        if lonely:
-            undefined(f"The interval of {', '.join(lonely)}", "it needs at least two clips.")
-        for key, values in own.items():
-            bounds = interval(values[: 0 if key in lonely else None], options.confidence)
-            estimates[key] = estimate = replace(estimates[key], interval=bounds)
-            if number:
-                lead, leads = estimate.value - systems[0][key].value, values - drawn[0][key]
-                difference = Estimate(estimate.key, lead, interval=interval(leads, options.confidence))
-                estimates[key] = replace(estimate, difference=difference, p=paired_p_value(lead, leads))
+    wanted = options.confidence is not None or len(outcomes) > 1
+    samples = [sample for outcome in outcomes if wanted and (sample := outcome.sample())]
+    for estimates, sample in zip(systems[1:], samples[1:], strict=False):
+        for name, p in permutation_test(sample, samples[0], options.resamples, options.seed).items():
+            key = estimates[name].key
+            span = key.range[1] - key.range[0]
+            lead = Estimate(replace(key, range=(-span, span)), estimates[name].value - systems[0][name].value)
+            estimates[name] = replace(estimates[name], difference=lead, p=p)
+    if samples and options.confidence is not None:
+        _add_intervals(systems, samples, bootstrap(samples, options.resamples, options.seed), options.confidence)
     return systems
 
 
-def resample(samples: Sequence[Sample], resamples: int, seed: int) -> list[dict[str, Floats]]:
-    """For each sample, each key's value in each resample."""
-    all_weights = _resampling_weights(samples[0].size, resamples, seed, samples[0].width)
-    blocks = [[sample.weighted(weights) for sample in samples] for weights in all_weights]
-    return [{key: np.concatenate([block[key] for block in own]) for key in own[0]} for own in zip(*blocks, strict=True)]
-
-
-def interval(values: Floats, confidence: float | None) -> tuple[float, float] | None:
-    if confidence is None:
-        return None
-    defined = values[~np.isnan(values)]
-    if not len(defined):
-        return np.nan, np.nan
-    low, high = np.quantile(defined, [(1 - confidence) / 2, (1 + confidence) / 2])
-    return float(low), float(high)
-
-
-def paired_p_value(observed: float, resampled: Floats) -> float:
-    """Two-sided: how often a resampled difference lies as far from the observed one as that lies from 0."""
-    defined = resampled[~np.isnan(resampled)]
-    if np.isnan(observed) or not len(defined):
-        return np.nan
-    as_far = np.abs(defined - observed) >= abs(observed) - 1e-12
-    return float((as_far.sum() + 1) / (len(defined) + 1))
-
-
-def _plain_estimates(outcome: Outcome) -> dict[str, Estimate]:
+def _plain_estimates(outcome: Outcome) -> Estimates:
     keys = {key.name: key for key in outcome.keys}
     return {
         name: Estimate(keys[name], value.total(), value.spread() if value.with_spread else None)
@@ -73,12 +46,32 @@ def _plain_estimates(outcome: Outcome) -> dict[str, Estimate]:
     }
 
 
-def _resampling_weights(units: int, resamples: int, seed: int, width: int) -> Iterator[Floats]:
-    """Blocks of resamples, one a row, as the number of times that each unit is drawn. A block fits the CPU's cache."""
-    random = np.random.default_rng(seed)
-    block = max(1, _BLOCK_CELLS // width)
-    for start in range(0, resamples, block):
-        rows = min(block, resamples - start)
-        draws = random.integers(units, size=(rows, units))
-        draws += np.arange(rows)[:, None] * units
-        yield np.bincount(draws.ravel(), minlength=rows * units).reshape(rows, units).astype(float)
+def _add_intervals(
+    systems: list[Estimates], samples: list[Sample], drawn: list[dict[str, Floats]], confidence: float
+) -> None:
+    withheld: dict[str, list[str]] = defaultdict(list)  # by reason
+
+    def bounded(estimate: Estimate, name: str, resampled: Floats, per_unit: Floats, widening: float) -> Estimate:
+        value, (least, most), per_unit = estimate.value, estimate.key.range, per_unit[~np.isnan(per_unit)]
+        if math.isnan(value):
+            return replace(estimate, interval=(math.nan, math.nan))
+        if (least, most) == (0, 1) and np.isin(per_unit, (0, 1)).all():
+            bounds = share_interval(value, len(per_unit), confidence)
+        elif reason := obstacle(per_unit):
+            withheld[reason].append(name)
+            return replace(estimate, interval=(math.nan, math.nan))
+        else:
+            bounds = bootstrap_interval(value, resampled, len(per_unit), confidence)
+        low, high = np.clip(value + widening * (np.array(bounds) - value), least, most).tolist()
+        return replace(estimate, interval=(low, high))
+
+    for estimates, sample, own in zip(systems, samples, drawn, strict=True):
+        for name, resampled in own.items():
+            per_unit, widening = sample.per_unit(name), sample.widening(name)
+            estimates[name] = bounded(estimates[name], name, resampled, per_unit, widening)
+            if lead := estimates[name].difference:
+                leads = resampled - drawn[0][name], per_unit - samples[0].per_unit(name)
+                lead = bounded(lead, f"{name}_difference", *leads, widening)
+                estimates[name] = replace(estimates[name], difference=lead)
+    for reason, names in withheld.items():
+        warn(f"No interval is given for {some_of(list(dict.fromkeys(names)), 3)}: to be trusted, {reason}.")

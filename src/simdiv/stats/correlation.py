@@ -17,6 +17,11 @@ def spearman(x: Floats, y: Floats, weights: Floats) -> Floats:
     return _correlation(_centred_ranks(x, weights), _centred_ranks(y, weights), weights)
 
 
+def z_scores(values: Floats, *, of_ranks: bool) -> Floats:
+    centred = _centred_ranks(values, np.ones((1, len(values))))[0] if of_ranks else _standardised(values)
+    return centred / (centred.std() or 1)
+
+
 def _correlation(x: Floats, y: Floats, weights: Floats) -> Floats:
     count = np.maximum(weights.sum(axis=1), 1)
     weighted_x, weighted_y = weights * x, weights * y

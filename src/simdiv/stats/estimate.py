@@ -1,5 +1,6 @@
 """A value with all that is known of its uncertainty."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -15,6 +16,11 @@ class Estimate:
     interval: tuple[float, float] | None = None
     difference: Self | None = None  # the lead over a baseline
     p: float | None = None  # of that lead, two-sided
+
+    @property
+    def has_interval(self) -> bool:
+        """One that was asked for and is withheld is a pair of NaN."""
+        return self.interval is not None and not math.isnan(self.interval[0])
 
     def flat(self, name: str) -> dict[str, float]:
         """As the entries of a result. Nothing reads these names back."""
@@ -33,6 +39,6 @@ class Estimate:
         text = number(self.value, style)
         if text != "n/a" and self.spread is not None:
             text += f" ({number(self.spread, style)})"
-        if text != "n/a" and self.interval:
+        if self.has_interval and self.interval:
             text += f" [{', '.join(number(bound, style) for bound in self.interval)}]"
         return text

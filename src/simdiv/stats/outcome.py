@@ -35,4 +35,4 @@ class Outcome:
         return self.statistics[key].per_item()
 
     def sample(self) -> Sample | None:
-        return Sums(self.statistics, self.units) if self.statistics else self.own_sample
+        return Sums.of(self.statistics, self.units) if self.statistics else self.own_sample

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from simdiv.core.tables import Table, number
+from simdiv.core.tables import Table, p_value
 from simdiv.scoring.result import Result
 from simdiv.stats.estimate import Estimate
 
@@ -16,10 +16,10 @@ def result_table(title: str, results: Mapping[str, Result]) -> Table:
     for name, result in results.items():
         estimates = list(map(result.estimates.get, keys))
         columns.append([name, *map(shown, estimates)])
-        if any(p_values := [number(each.p) if each and each.p is not None else "" for each in estimates]):
+        if any(p_values := [p_value(each.p) if each else "" for each in estimates]):
             columns.append(["p", *p_values])
     if len(columns) > len(results) + 1:
-        note += f" p: paired bootstrap against {next(iter(results))}, two-sided, not corrected for several tests."
+        note += f" p: paired permutation test against {next(iter(results))}, two-sided, not corrected for several tests."
     header, *rows = map(list, zip(*columns, strict=True))
     return Table(title, header, rows, note.strip())
 
@@ -37,6 +37,6 @@ def shown(estimate: Estimate | None, style: str = "") -> str:
 def legend(*results: Result) -> str:
     estimates = [estimate for result in results for estimate in result.estimates.values()]
     parts = ["(standard deviation)"] if any(estimate.spread is not None for estimate in estimates) else []
-    if confidence := results[0].confidence:
-        parts.append(f"[{100 * confidence:g}% bootstrap interval]")
+    if (confidence := results[0].confidence) and any(estimate.has_interval for estimate in estimates):
+        parts.append(f"[{100 * confidence:g}% interval]")
     return f"Value {' '.join(parts)}." if parts else ""

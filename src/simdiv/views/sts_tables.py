@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from itertools import combinations
 from statistics import fmean
 
-from simdiv.core.tables import Table, number
+from simdiv.core.tables import Table, number, p_value
 from simdiv.measures.sts.correlations import SUMMARIES, CorrelationKey
 from simdiv.scoring.result import Result
 from simdiv.stats.estimate import Estimate
@@ -41,7 +41,7 @@ def sts_tables(name: str, result: Result) -> list[Table]:
 
 
 def _with_test(estimate: Estimate) -> list[str]:
-    return [shown(estimate), shown(estimate.difference), number(estimate.p)]
+    return [shown(estimate), shown(estimate.difference), p_value(estimate.p)]
 
 
 def grid_tables(results: Mapping[str, Mapping[str, Result]], quality: Mapping[str, Mapping[str, float]]) -> list[Table]:

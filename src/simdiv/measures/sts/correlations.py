@@ -1,6 +1,9 @@
 """Every correlation that the module reports: pooled, for each language pair, and the means over pairs."""
 
-from collections import Counter
+import math
+from itertools import product
+from typing import NamedTuple, Self
+from dataclasses import replace
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
@@ -11,7 +14,8 @@ from simdiv.core.errors import InputError, undefined, warn
 from simdiv.core.keys import Key
 from simdiv.measures.pair_scorers import Groups
 from simdiv.measures.sts.language_pairs import split_pair
-from simdiv.stats.correlation import pearson, spearman
+from simdiv.stats.correlation import pearson, spearman, z_scores
+from simdiv.stats.statistic import Statistic
 
 OOV_RATE = Key(
     "oov_rate", "Words without a vector", "The share of words that were skipped.", better="lower", style=".1%"
@@ -31,66 +35,91 @@ class CorrelationKey(Key):
     over: str | tuple[str, str]  # one of `SUMMARIES`, or the two languages of a pair
 
     @classmethod
-    def of(cls, kind: str, over: str) -> "CorrelationKey":
+    def of(cls, kind: str, over: str) -> Self:
         name, part = kind if over == "pooled" else f"{kind}_{over}", SUMMARIES.get(over, over)
         label, meaning = f"{kind.title()}: {part}", f"{_KINDS[kind][1]} ({part.lower()})."
         return cls(name, label, meaning, (-1, 1), kind=kind, over=over if over in SUMMARIES else split_pair(over))
 
 
+class _Part(NamedTuple):
+    """The rows behind one correlation."""
+
+    kind: str
+    scores: Floats
+    gold: Floats
+    units: Ints
+
+
+@dataclass(frozen=True, eq=False)
 class Correlations:
     """One scorer's sample. A unit is an item with all its translations, since those are not independent."""
 
-    def __init__(self, scores: Floats, gold: Floats, groups: Groups, items: Ints) -> None:
-        self._scores, self._gold, self._items = scores, gold, items
-        self.size, self.width = int(items.max()) + 1, len(items)
-        pairs = {pair: rows for pair, rows in groups.items() if pair}
-        self._parts = {"pooled": np.arange(len(gold)), **pairs}
-        self._means: dict[str, list[str]] = {}
-        for pair in sorted(pairs, key=lambda pair: not _is_monolingual(pair)):
-            self._means.setdefault("monolingual" if _is_monolingual(pair) else "crosslingual", []).append(pair)
-        self.keys = [CorrelationKey.of(kind, over) for kind in _KINDS for over in (*self._parts, *self._means)]
+    keys: list[CorrelationKey]
+    size: int
+    width: int
+    _parts: dict[str, _Part]  # by key
+    _means: dict[str, list[str]]  # the keys that each mean is of
+    _lists: dict[str, int]  # by key: how many separate lists of items it draws on
+
+    @classmethod
+    def of(cls, scores: Floats, gold: Floats, groups: Groups, item_ids: Sequence[Hashable] | None) -> Self:
+        units, list_of_row = _units(gold, groups, item_ids)
+        rows_of = {"pooled": np.arange(len(gold))} | {pair: rows for pair, rows in groups.items() if pair}
+        pairs_of: dict[str, list[str]] = {"monolingual": [], "crosslingual": []}
+        for pair in filter(None, groups):
+            pairs_of["monolingual" if len(set(split_pair(pair))) == 1 else "crosslingual"].append(pair)
+        keys, parts, means, lists = [], {}, {}, {}
+        for kind, over in product(_KINDS, (*rows_of, *filter(pairs_of.get, pairs_of))):
+            keys.append(key := CorrelationKey.of(kind, over))
+            rows = np.concatenate([rows_of[part] for part in pairs_of.get(over, [over])])
+            lists[key.name] = len(np.unique(list_of_row[rows]))
+            if over in rows_of:
+                parts[key.name] = _Part(kind, scores[rows], gold[rows], units[rows])
+            else:
+                means[key.name] = [CorrelationKey.of(kind, pair).name for pair in pairs_of[over]]
+        return cls(keys, int(units.max()) + 1, len(gold), parts, means, lists)
 
     def totals(self) -> dict[str, float]:
-        return {key: float(values[0]) for key, values in self.weighted(np.ones((1, self.size))).items()}
+        found = self.weighted(np.ones((1, self.size)))
+        return {key.name: float(found[key.name][0]) for key in self.keys}
 
     def weighted(self, weights: Floats) -> dict[str, Floats]:
-        values = []
-        for correlate, _ in _KINDS.values():
-            parts = {
-                over: correlate(self._scores[rows], self._gold[rows], weights.take(self._items[rows], axis=1))
-                if len(rows) >= _FEWEST_PAIRS
-                else np.full(len(weights), np.nan)
-                for over, rows in self._parts.items()
-            }
-            values += [*parts.values(), *(np.mean([parts[pair] for pair in mean], 0) for mean in self._means.values())]
-        return {key.name: value for key, value in zip(self.keys, values, strict=True)}
+        found = {}
+        for name, (kind, scores, gold, units) in self._parts.items():
+            own = weights.take(units, axis=1)
+            found[name] = np.where(own.sum(axis=1) < _FEWEST_PAIRS, np.nan, _KINDS[kind][0](scores, gold, own))
+        return found | {name: np.mean([found[pair] for pair in pairs], axis=0) for name, pairs in self._means.items()}
 
-    def units_with_a_value(self, key: str) -> int:
-        return self.size
+    def beside(self, other: Self) -> Self:
+        """Each scorer has a scale of its own, which no correlation sees: so they trade z-scores."""
+        parts = {}
+        for name, (kind, scores, gold, units) in self._parts.items():
+            both = [z_scores(each, of_ranks=kind == "spearman") for each in (scores, other._parts[name].scores)]
+            parts[name] = _Part(kind, np.concatenate(both), np.tile(gold, 2), np.append(units, units + self.size))
+        return replace(self, size=2 * self.size, width=2 * self.width, _parts=parts)
+
+    def per_unit(self, key: str) -> Floats:
+        """A mean is as sound as its smallest language pair."""
+        part = min((self._parts[name] for name in self._means.get(key, [key])), key=lambda part: len(part.units))
+        return Statistic.mean(z_scores(part.scores, of_ranks=False)).grouped(part.units, self.size).per_item()
+
+    def widening(self, key: str) -> float:
+        """The standard error of a mean of m lists is at most √m times what it would be if they were independent."""
+        return math.sqrt(self._lists[key])
 
 
-def _is_monolingual(pair: str) -> bool:
-    return len(set(split_pair(pair))) == 1
+def _units(gold: Floats, groups: Groups, item_ids: Sequence[Hashable] | None) -> tuple[Ints, Ints]:
+    """Each row's unit, and its list. Within a list it is known which rows are translations of one item.
 
-
-def shared_items(gold: Floats, groups: Groups, item_ids: Sequence[Hashable] | None) -> Ints:
-    """Which rows are translations of one item.
-
-    Without ids, they are the nth rows with one gold score in each language pair: the same rows, in pairs that list
-    the same items in order. To join unrelated rows in this way does no harm.
+    Without ids, language pairs that have the same gold scores in the same order are one list.
     """
     if item_ids is not None:
-        return number_distinct(item_ids)[1]
-    keys: list[Hashable] = [None] * len(gold)
-    for rows in groups.values():
-        seen: Counter[float] = Counter()
-        for row, score in zip(rows.tolist(), gold[rows].tolist(), strict=True):
-            seen[score] += 1
-            keys[row] = score, seen[score]
-    orders = {gold[rows].tobytes() for rows in groups.values()}
-    if len({np.sort(gold[rows]).tobytes() for rows in groups.values()}) < len(orders):
-        warn("The language pairs list the same gold scores in different orders. For valid intervals, pass item_ids.")
-    return number_distinct(keys)[1]
+        return number_distinct(item_ids)[1], np.zeros(len(gold), int)
+    places, lists = np.zeros((2, len(gold)), int)
+    _, list_of_group = number_distinct(gold[rows].tobytes() for rows in groups.values())
+    for rows, number in zip(groups.values(), list_of_group, strict=True):
+        places[rows], lists[rows] = np.arange(len(rows)), number
+    return np.unique(lists * len(gold) + places, return_inverse=True)[1], lists
 
 
 def require_usable(side: str, values: Floats, groups: Groups) -> None:
