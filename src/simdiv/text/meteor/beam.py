@@ -3,7 +3,7 @@
 The search is a heuristic, and its quirks move scores. So it is followed exactly, down to the order of equal paths.
 """
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,28 +16,6 @@ from simdiv.text.meteor.sorting import order_by
 BEAM = 40
 
 
-class WordSets:
-    """For each path or pair, a set of the candidate's words, a bit a word."""
-
-    def __init__(self, rows: NDArray[np.uint8]) -> None:
-        self.rows = rows
-        # A phrase lies within the 16 bits from its first word's byte on, so one look-up covers it.
-        self._windows: NDArray[np.uint16] = np.ndarray(rows.size - 1, "<u2", rows, strides=(1,))
-
-    def overlap(self, rows: Ints, bytes_: Ints, masks: Ints) -> Flags:
-        return self._windows[rows * self.rows.shape[1] + bytes_] & masks != 0
-
-    def add(self, bytes_: Ints, masks: Ints) -> None:
-        """A span for each row."""
-        self._windows[np.arange(len(self.rows)) * self.rows.shape[1] + bytes_] |= masks.astype(np.uint16)
-
-
-def _bits(options: Options) -> tuple[Ints, Ints]:
-    """Each option's words, as a byte of `WordSets` and a mask from there on."""
-    starts = np.maximum(options.starts, 0)
-    return starts >> 3, ((1 << options.lengths) - 1) << (starts & 7)
-
-
 class Paths(NamedTuple):
     """Partial alignments, sorted by pair, and the best first."""
 
@@ -47,10 +25,7 @@ class Paths(NamedTuple):
     distances: Ints
     candidate_ends: Ints  # of the last match, while its chunk is open; else NOWHERE
     reference_ends: Ints
-    used: NDArray[np.uint8]  # rows of `WordSets`
-
-    def take(self, which: Ints) -> Self:
-        return type(self)(*(column.take(which, axis=0) for column in self))
+    used: NDArray[np.uint8]  # a row for each path, a bit for each word of the candidate
 
 
 class Step(NamedTuple):
@@ -73,13 +48,19 @@ def align(pairs: Pairs, menu: Menu) -> tuple[Matches, Ints]:
         chunks[paths.pairs[finished]] = paths.chunks[finished]
         steps.append(step)
         winners.append(finished)
-    followed, groups, starts = zeros[:0], [], []
+    return menu.matches(*_trace_back(steps, winners)), chunks
+
+
+def _trace_back(steps: list[Step], winners: list[Ints]) -> tuple[Ints, Ints]:
+    """The options that the winners took. `winners[i]` are those of the pairs that end with `steps[i]`."""
+    followed: Ints = np.zeros(0, np.int64)
+    groups, starts = [], []
     for step, finished in zip(reversed(steps), reversed(winners), strict=True):
         followed = np.concatenate((followed, finished))
         groups.append(step.groups[followed])
         starts.append(step.starts[followed])
         followed = step.parents[followed]
-    return menu.matches(np.concatenate(groups[::-1]), np.concatenate(starts[::-1])), chunks
+    return np.concatenate(groups), np.concatenate(starts)
 
 
 def _advance(paths: Paths, menu: Menu, word: int, pair_count: int) -> tuple[Paths, Step]:
@@ -95,8 +76,8 @@ def _advance(paths: Paths, menu: Menu, word: int, pair_count: int) -> tuple[Path
     fork_counts = np.where(passes, 1, counts[paths.pairs])
     parents = np.arange(len(passes)).repeat(fork_counts)
     taken = ranges(counts.cumsum()[paths.pairs] - fork_counts, fork_counts)
-    bytes_, masks = _bits(options)
-    free = (~WordSets(paths.used).overlap(parents, bytes_[taken], masks[taken])).nonzero()[0]
+    bytes_, masks = options.bits()
+    free = _are_free(paths.used, parents, bytes_[taken], masks[taken]).nonzero()[0]
     parents, taken = parents[free], taken[free]
 
     pairs, gains = paths.pairs[parents], paths.gains[parents] + options.gains[taken]
@@ -113,7 +94,7 @@ def _advance(paths: Paths, menu: Menu, word: int, pair_count: int) -> tuple[Path
     kept = order[ranges(runs[:-1], np.minimum(sizes(runs), BEAM))]
     parents, taken = parents[kept], taken[kept]
     used, passed, groups = paths.used.take(parents, axis=0), passes[parents], options.groups[taken]
-    WordSets(used).add(bytes_[taken], masks[taken])
+    _windows(used)[np.arange(len(used)) * used.shape[1] + bytes_[taken]] |= masks[taken].astype(np.uint16)
     candidate_ends = np.where(passed, paths.candidate_ends[parents], (options.starts + options.lengths)[taken])
     reference_ends = np.where(passed, paths.reference_ends[parents], word + menu.groups.reference_lengths[groups])
     survivors = Paths(pairs[kept], gains[kept], chunks[kept], distances[kept], candidate_ends, reference_ends, used)
@@ -127,9 +108,9 @@ def _shortlist(options: Options, paths: Paths) -> tuple[Options, Ints]:
     path and gain as much, it is behind them on each path, and matters only by the offset that later forks inherit.
     """
     firsts = run_starts(paths.pairs).nonzero()[0]
-    rows, (bytes_, masks) = paths.pairs[firsts].searchsorted(options.pairs), _bits(options)
-    possible = ~WordSets(np.bitwise_and.reduceat(paths.used, firsts)).overlap(rows, bytes_, masks)
-    always_free = ~WordSets(np.bitwise_or.reduceat(paths.used, firsts)).overlap(rows, bytes_, masks)
+    rows, (bytes_, masks) = paths.pairs[firsts].searchsorted(options.pairs), options.bits()
+    possible = _are_free(np.bitwise_and.reduceat(paths.used, firsts), rows, bytes_, masks)
+    always_free = _are_free(np.bitwise_or.reduceat(paths.used, firsts), rows, bytes_, masks)
     continues = np.zeros((len(firsts), paths.used.shape[1] * 8), bool)
     continues[paths.pairs[firsts].searchsorted(paths.pairs), paths.candidate_ends] = True
     continues[:, NOWHERE] = True  # the skip always stays
@@ -140,6 +121,15 @@ def _shortlist(options: Options, paths: Paths) -> tuple[Options, Ints]:
     unlisted = outranked & always_free & ~continues[rows, options.starts]
     listed = (possible & ~unlisted).nonzero()[0]
     return options.take(listed), _sums_before(options.offsets * unlisted, rows)[listed]
+
+
+def _are_free(used: NDArray[np.uint8], rows: Ints, bytes_: Ints, masks: Ints) -> Flags:
+    return _windows(used)[rows * used.shape[1] + bytes_] & masks == 0
+
+
+def _windows(used: NDArray[np.uint8]) -> NDArray[np.uint16]:
+    """A view of the 16 bits from each byte on. They cover any phrase that starts in that byte."""
+    return np.ndarray(used.size - 1, "<u2", used, strides=(1,))
 
 
 def _sums_before(values: Ints | Flags, owners: Ints) -> Ints:

@@ -32,7 +32,7 @@ class BestAlignments:
     _best_pairs: Ints
 
     def alignments(self) -> list[dict[str, Any]]:
-        """For each candidate: both sides in METEOR's words, and matched spans `[start, end)` in the reference's order."""
+        """For each candidate: both sides in METEOR's words, and the matched spans `[start, end)` of each."""
         found = self._matches.take(order_by(self._matches.pairs, self._matches.reference_starts))
         offsets, kinds = found.pairs.searchsorted(np.arange(len(self._pairs) + 1)), list(KINDS)
         rows = np.column_stack(

@@ -1,6 +1,9 @@
 """METEOR's score, from terms that add up over items. The parameters are the program's for ranking English."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from simdiv.core.arrays import Floats, Ints
 from simdiv.text.meteor.links import PARAPHRASE_OF_REFERENCE
@@ -41,7 +44,7 @@ def terms_of(pairs: Pairs, matches: Matches, chunks: Ints) -> Floats:
 
 def _side_terms(
     side: Sentences, captions: Ints, matches: Matches, starts: Ints, lengths: Ints
-) -> tuple[Floats, Floats, Floats]:
+) -> tuple[Floats, Floats, NDArray[Any]]:
     """For one side of each pair: its matched weight, its whole weight, and its number of matched words."""
     function_words = side.count_function_words(captions[matches.pairs], starts, lengths)
     cells = kinds_of(matches) * len(captions) + matches.pairs

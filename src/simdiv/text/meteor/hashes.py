@@ -33,7 +33,8 @@ def shifts(words: Sequence[str]) -> Hashes:
 
 def java_hashes(words: Sequence[str]) -> Hashes:
     """Java's `String.hashCode`, by which the program compares words and stems: to it, "20s" is "225"."""
-    encoded = [word.encode("utf-16-le", "surrogatepass") for word in words]
+    # A stem can be empty, and a leading zero changes no hash.
+    encoded = [f"\0{word}".encode("utf-16-le", "surrogatepass") for word in words]
     return _polynomials(np.frombuffer(b"".join(encoded), "<u2"), lengths_of(encoded) // 2, 31) & 0xFFFFFFFF
 
 

@@ -23,22 +23,25 @@ class Links(NamedTuple):
 
 
 class Side(NamedTuple):
-    """The units in use among some of the sentences."""
+    """The units in use among some of the sentences. Each method gives units, and a value of each."""
 
     sentences: Sentences
     in_use: Flags
 
-    def words(self) -> Ints:
-        return self.in_use[: self.sentences.word_count].nonzero()[0]
+    def identities(self) -> tuple[Ints, Ints]:
+        return self._in_use(np.arange(self.sentences.word_count), self.sentences.identities)
 
-    def phrases(self) -> tuple[Ints, Ints]:
-        """Their units, and their rows in the paraphrase table."""
-        phrases = self.in_use[self.sentences.word_count :].nonzero()[0]
-        return phrases + self.sentences.word_count, self.sentences.phrases[phrases]
+    def stems(self) -> tuple[Ints, Ints]:
+        return self._in_use(np.arange(self.sentences.word_count), self.sentences.stems)
 
     def synsets(self) -> tuple[Ints, Ints]:
-        words, synsets = self.sentences.synsets
-        return words[self.in_use[words]], synsets[self.in_use[words]]
+        return self._in_use(*self.sentences.synsets)
+
+    def phrases(self) -> tuple[Ints, Ints]:
+        return self._in_use(np.arange(self.sentences.word_count, self.sentences.unit_count), self.sentences.phrases)
+
+    def _in_use(self, units: Ints, values: Ints) -> tuple[Ints, Ints]:
+        return units[self.in_use[units]], values[self.in_use[units]]
 
 
 def find_links(references: Side, candidates: Side, paraphrases: Table) -> Links:
@@ -46,12 +49,11 @@ def find_links(references: Side, candidates: Side, paraphrases: Table) -> Links:
         differ = references.sentences.identities[reference_words] != candidates.sentences.identities[candidate_words]
         return reference_words[differ], candidate_words[differ], np.zeros(differ.sum(), int)
 
-    exact = _sharing(*((side.words(), side.sentences.identities[side.words()]) for side in (references, candidates)))
-    stems = _sharing(*((side.words(), side.sentences.stems[side.words()]) for side in (references, candidates)))
+    exact = _sharing(references.identities(), candidates.identities())
     candidate_units, reference_units, entries = _paraphrased(candidates, references, paraphrases)
     stages = [
         (*exact, np.zeros_like(exact[0])),
-        differing(*stems),
+        differing(*_sharing(references.stems(), candidates.stems())),
         differing(*_sharing(references.synsets(), candidates.synsets())),
         _paraphrased(references, candidates, paraphrases),
         (reference_units, candidate_units, entries),

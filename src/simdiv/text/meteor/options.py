@@ -27,14 +27,21 @@ class Options(NamedTuple):
     def take(self, which: Ints) -> Self:
         return type(self)(*(column[which] for column in self))
 
+    def bits(self) -> tuple[Ints, Ints]:
+        """Each one's words in a row with a bit a word: the byte of the first, and a 16-bit mask from there on."""
+        starts = np.maximum(self.starts, 0)
+        return starts >> 3, ((1 << self.lengths) - 1) << (starts & 7)
+
 
 @dataclass(frozen=True, eq=False)
 class Menu:
+    """Spells out the groups of matches for one word at a time."""
+
     groups: Groups  # sorted by the word of the reference at which they start, then by pair
     places: Ints
-    gains: Ints
+    gains: Ints  # 2 if exact, else half of each length, rounded down: nothing for single words
     sections: Ints  # the matches of groups in one section are merged by their place in the candidate
-    word_offsets: Ints
+    word_offsets: Ints  # where each word's groups begin
 
     @classmethod
     def of(cls, pairs: Pairs, matches: Groups, places: Ints) -> Self:

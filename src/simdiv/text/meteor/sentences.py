@@ -34,7 +34,7 @@ class Sentences:
 
     words: Tokens
     # For each word of the vocabulary:
-    identities: Hashes
+    identities: Hashes  # equal for words that the program takes for the same
     stems: Hashes
     is_function_word: Flags
     synsets: tuple[Ints, Ints]  # words, and a synset of each
@@ -49,7 +49,8 @@ class Sentences:
         words = normalised(ptb_tokens)
         vocabulary = words.vocabulary
         hashes = hash_words(vocabulary)
-        stems = SnowballStemmer("english").stem_words(vocabulary)
+        # The stemmer refuses lone surrogates, which a web address can hold.
+        stems = SnowballStemmer("english").stem_words([word.encode(errors="replace").decode() for word in vocabulary])
         return cls(
             words,
             java_hashes(vocabulary),
