@@ -45,7 +45,9 @@ def _summary(truth: list[Estimates], trial: Trial, size: int, trials: int) -> st
         found, null = trial(random, size)
         for system, (own, true) in enumerate(zip(found, truth, strict=True)):
             for name, estimate in own.items():
-                for lead, (one, other) in enumerate(((estimate, true[name]), (estimate.difference, true[name].difference))):
+                for lead, (one, other) in enumerate(
+                    ((estimate, true[name]), (estimate.difference, true[name].difference))
+                ):
                     if one and other and one.interval:
                         hit = one.interval[0] - 1e-12 <= other.value <= one.interval[1] + 1e-12
                         covered[system, name, lead].append(hit if one.has_interval else np.nan)
@@ -91,7 +93,8 @@ def _sts(pairs: list[str], kept: float) -> tuple[list[Estimates], Trial]:
     names = np.repeat(pairs, len(scores))
     encoders = (None, "sentence-transformers/paraphrase-multilingual-mpnet-base-v2")
     one, other = (
-        np.array(simdiv.cross_lingual_sts(rows, gold, scorer=name, details=True)["details"]["scores"]) for name in encoders
+        np.array(simdiv.cross_lingual_sts(rows, gold, scorer=name, details=True)["details"]["scores"])
+        for name in encoders
     )
 
     def estimates(own: np.ndarray, baseline: np.ndarray, chosen: np.ndarray, **options: object) -> Estimates:

@@ -112,7 +112,7 @@ def _measure(rows: Rows, options: StsOptions, store: Store) -> list[Outcome]:
     if sample.widening("pearson") > 1 and (len(sides) > 1 or options.confidence is not None):
         warn(
             "The language pairs do not list the same items in one order, so intervals and tests over several of them "
-            "allow for the worst case. For narrower ones, say which rows are translations with item_ids (--item-column)."
+            "allow for the worst case. For narrower ones, mark the translations with item_ids (--item-column)."
         )
     against = {f"baseline_{name}": value for outcome in outcomes[:-1] for name, value in outcome.settings.items()}
     return [*outcomes[:-1], replace(outcomes[-1], settings={**outcomes[-1].settings, **against})]

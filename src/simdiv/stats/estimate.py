@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
 
 from simdiv.core.keys import Key
 from simdiv.core.tables import number
@@ -14,7 +13,7 @@ class Estimate:
     value: float
     spread: float | None = None  # the standard deviation over items
     interval: tuple[float, float] | None = None
-    difference: Self | None = None  # the lead over a baseline
+    difference: "Estimate | None" = None  # the lead over a baseline
     p: float | None = None  # of that lead, two-sided
 
     @property

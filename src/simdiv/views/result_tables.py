@@ -19,7 +19,9 @@ def result_table(title: str, results: Mapping[str, Result]) -> Table:
         if any(p_values := [p_value(each.p) if each else "" for each in estimates]):
             columns.append(["p", *p_values])
     if len(columns) > len(results) + 1:
-        note += f" p: paired permutation test against {next(iter(results))}, two-sided, not corrected for several tests."
+        note += (
+            f" p: paired permutation test against {next(iter(results))}, two-sided, not corrected for several tests."
+        )
     header, *rows = map(list, zip(*columns, strict=True))
     return Table(title, header, rows, note.strip())
 

@@ -1,16 +1,15 @@
 """Every correlation that the module reports: pooled, for each language pair, and the means over pairs."""
 
 import math
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple, Self
-from dataclasses import replace
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from simdiv.core.arrays import Floats, Ints, number_distinct
-from simdiv.core.errors import InputError, undefined, warn
+from simdiv.core.errors import InputError, undefined
 from simdiv.core.keys import Key
 from simdiv.measures.pair_scorers import Groups
 from simdiv.measures.sts.language_pairs import split_pair
