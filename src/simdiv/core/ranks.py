@@ -3,10 +3,9 @@
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from datetime import timedelta
-from itertools import count
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,7 +16,6 @@ from simdiv.core.errors import InputError
 Value = TypeVar("Value")
 
 _together: ContextVar[bool] = ContextVar("together", default=False)
-_meetings = count()
 
 
 @contextmanager
@@ -72,14 +70,46 @@ def _meet(distributed: Any) -> None:
     seconds = float(os.environ.get("SIMDIV_RANK_TIMEOUT", "120"))
     if (store := rendezvous_store()) is None:
         distributed.barrier()  # the process group's own time limit applies
-        return
-    meeting = next(_meetings)
-    keys = [f"simdiv/{meeting}/{rank}" for rank in range(distributed.get_world_size())]
-    store.set(keys[distributed.get_rank()], "here")
-    try:
-        store.wait(keys, timedelta(seconds=seconds))
-    except RuntimeError as error:
+    elif not Meetings(store, distributed.get_rank(), distributed.get_world_size()).attend(seconds):
         raise InputError(
             f"distributed=True needs every rank to call compute, but not all did within {seconds:g} s "
             "(SIMDIV_RANK_TIMEOUT). To compute on one rank alone, leave distributed=False."
-        ) from error
+        )
+
+
+class Meetings:
+    """A barrier that a rank can leave again. Its whole state is in the store, so ranks cannot fall out of step.
+
+    One counter holds `arrivals * ranks + the rank that last left`. Every `ranks` arrivals complete a meeting.
+    """
+
+    def __init__(self, store: Any, rank: int, ranks: int) -> None:
+        self._store, self._rank, self._ranks = store, rank, ranks
+        # torchrun's store outlives a restart, and with it the arrival of a rank that was killed while it waited.
+        self._prefix = f"simdiv/{os.environ.get('TORCHELASTIC_RESTART_COUNT', '0')}/{ranks}"
+        self._counter = f"{self._prefix}/arrivals"
+
+    def attend(self, seconds: float) -> bool:
+        """Whether all ranks came. Those that wait together get the same answer, unless one left first."""
+        meeting, earlier = divmod(self._store.add(self._counter, self._ranks) // self._ranks - 1, self._ranks)
+        if earlier == self._ranks - 1:
+            with suppress(RuntimeError):  # not every kind of store can delete
+                self._store.delete_key(f"{self._prefix}/met/{meeting - 1}")
+            self._store.set(f"{self._prefix}/met/{meeting}", "yes")
+            return True
+        try:
+            self._store.wait([f"{self._prefix}/met/{meeting}"], timedelta(seconds=seconds))
+        except RuntimeError:
+            return not self._leave(meeting)
+        return True
+
+    def _leave(self, meeting: int) -> bool:
+        """Take this rank's arrival back, unless the last rank has come meanwhile and counts on it."""
+        counter = self._store.add(self._counter, 0)
+        while (arrivals := counter // self._ranks) < (meeting + 1) * self._ranks:
+            # Signed with the rank: `compare_set` answers with the value alone, which another leaver could have set.
+            without = (arrivals - 1) * self._ranks + self._rank
+            counter = int(self._store.compare_set(self._counter, str(counter), str(without)))
+            if counter == without:
+                return True
+        return False

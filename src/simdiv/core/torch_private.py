@@ -9,13 +9,15 @@ from torch import Tensor
 
 def rendezvous_store() -> Any:
     """The key-value store through which the ranks found each other, or None."""
+    if public := getattr(torch.distributed.group.WORLD, "get_group_store", None):
+        return public()
     return getattr(torch.distributed.distributed_c10d, "_get_default_store", lambda: None)()
 
 
 def cpu_has_bfloat16() -> bool:
-    if hasattr(torch.cpu, "_is_avx512_bf16_supported"):
-        return torch.cpu._is_avx512_bf16_supported()
-    return bool(getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"))
+    if hasattr(torch.cpu, "get_capabilities"):
+        return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return bool(getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)())
 
 
 def onednn_linear(weight: Tensor, bias: Tensor, *, gelu: bool) -> Callable[[Tensor], Tensor] | None:
