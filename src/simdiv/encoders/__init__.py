@@ -1,1 +1,1 @@
-"""Neural encoders: loading, padding-free batching and caching. Importing their modules imports torch."""
+"""Neural encoders: loading, padding-free batching and caching. Most of these modules import torch."""

@@ -1,12 +1,12 @@
-"""Models load once per process, quietly, and without drawing on the caller's random numbers."""
+"""Models load once per process, quietly, and untouched by the caller's settings and random numbers."""
 
+import gc
+import sys
 import textwrap
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
-
-import torch
 
 from simdiv.core.cache import BoundedCache
 from simdiv.core.errors import InputError
@@ -18,10 +18,19 @@ _MODELS: BoundedCache[Any] = BoundedCache(4)
 
 def load_once(name: str, settings: Hashable, load: Callable[[bool], Model]) -> Model:
     """`load` is told whether it must make do with the files on this machine."""
+    import torch  # not at the top, so that `free_models` does not import it
+
+    from simdiv.encoders.isolation import torch_defaults, whole_weights
 
     def guarded() -> Model:
         try:
-            with _quiet(), torch.random.fork_rng(devices=[]), torch.inference_mode(False):
+            with (
+                _quiet(),
+                torch_defaults(),
+                whole_weights(),
+                torch.random.fork_rng(devices=[]),
+                torch.inference_mode(False),
+            ):
                 return load(not Path(name).is_dir() and not _hub_answers(name))
         except InputError:
             raise
@@ -32,6 +41,18 @@ def load_once(name: str, settings: Hashable, load: Callable[[bool], Model]) -> M
             ) from error
 
     return _MODELS.get_or_make((name, settings, _folder_state(name)), guarded)
+
+
+def free_models() -> None:
+    """Drop every model that simdiv has loaded, and hand back its GPU memory. The next call loads what it needs."""
+    _MODELS.clear()
+    if (torch := sys.modules.get("torch")) is None:
+        return
+    gc.collect()  # models hold cycles of references
+    if torch.cuda.is_initialized():
+        torch.cuda.empty_cache()
+    if torch.backends.mps.is_available():
+        torch.mps.empty_cache()
 
 
 def _hub_answers(name: str) -> bool:

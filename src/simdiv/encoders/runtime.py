@@ -8,6 +8,7 @@ import torch
 
 from simdiv.core.errors import InputError
 from simdiv.core.torch_private import cpu_has_bfloat16
+from simdiv.encoders.isolation import torch_defaults
 
 
 def pick_device(device: Any) -> torch.device:
@@ -35,12 +36,12 @@ def pick_dtype(precision: str, device: torch.device) -> torch.dtype:
 
 @contextmanager
 def inference(device: torch.device, model: torch.nn.Module | None = None) -> Iterator[None]:
-    """No dropout, gradients or autocast inside; afterwards each part of the model is in the mode that it was in."""
+    """No dropout, gradients, autocast or TF32 inside; afterwards each part of the model is in the mode it was in."""
     training = [module for module in model.modules() if module.training] if model is not None else []
     for module in training:
         module.training = False
     try:
-        with torch.inference_mode(), torch.autocast(device.type, enabled=False):
+        with torch_defaults(), torch.inference_mode(), torch.autocast(device.type, enabled=False):
             yield
     finally:
         for module in training:
