@@ -1,12 +1,10 @@
 """What all encoders share: each distinct sentence is encoded once, and kept in the caller's store."""
 
 import sys
-import threading
-import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import compress, count
 
 import numpy as np
 import torch
@@ -16,6 +14,8 @@ from simdiv.core.errors import warn
 from simdiv.core.progress import progress
 from simdiv.core.ranks import split_among_ranks
 from simdiv.core.store import Store
+from simdiv.encoders.batching import plain as plain
+from simdiv.encoders.readability import Readability
 
 _ENTRY_OVERHEAD = 500  # bytes of Python objects around a cached array
 
@@ -38,12 +38,21 @@ _serial_numbers = count()
 class Encoder(ABC):
     pairs_per_block: int
 
-    def __init__(self, name: str, device: torch.device, dtype: torch.dtype, limit: int, *, frozen: bool = True) -> None:
+    def __init__(
+        self,
+        name: str,
+        device: torch.device,
+        dtype: torch.dtype,
+        limit: int,
+        readability: Readability,
+        *,
+        frozen: bool = True,
+    ) -> None:
         """The weights of a model that is not `frozen` may change between calls, so its vectors are not kept."""
         self.name, self.device, self.dtype, self.limit = name, device, dtype, limit
         self._own_store = None if frozen else Store()
         self._serial_number = next(_serial_numbers)
-        self._lock = threading.Lock()  # a tokeniser holds its settings as state
+        self._readability, self._lock = readability, readability.lock
 
     @abstractmethod
     def _encode(self, texts: list[str]) -> list[Encoded]: ...
@@ -72,11 +81,16 @@ class Encoder(ABC):
         store: Store,
         *,
         left_is_passing: bool = False,
+        unreadable_score: Floats | float = 0.0,
     ) -> Floats:
         """A row of scores for each pair. `score` gets sentences, and the place of each pair's two among them.
 
-        Pairs go a block at a time, so memory does not grow with their number.
+        Pairs go a block at a time, so memory does not grow with their number. Text that the model cannot read is
+        an error, but for a few strays, whose pairs get `unreadable_score`. A passing left side counts as predictions.
         """
+        readable = self._readability.readable_pairs(self.name, left, right, left_is_predicted=left_is_passing)
+        if not readable.all():
+            left, right = list(compress(left, readable)), list(compress(right, readable))
 
         def score_part(part: slice) -> Floats:
             texts, ids = number_distinct([*left[part], *right[part]])
@@ -92,16 +106,12 @@ class Encoder(ABC):
                     advance(len(block))
             return np.concatenate(scores)[order.argsort()]
 
-        return split_among_ranks(len(left), score_part)
+        scored = split_among_ranks(len(left), score_part)
+        scores = np.full((len(readable), *scored.shape[1:]), unreadable_score)
+        scores[readable] = scored
+        return scores
 
     @property
     def precision(self) -> str:
         """For signatures: what was used, since `fast` depends on the hardware."""
         return "exact" if self.dtype == torch.float32 else f"fast-{str(self.dtype).removeprefix('torch.')}"
-
-
-def plain(text: str) -> str:
-    """Any white space as one space, and accents composed: byte-level tokenisers would see other words otherwise."""
-    text = " ".join(text.split())
-    # Lone surrogates, which broken JSON can hold, crash the tokenisers.
-    return text if text.isascii() else unicodedata.normalize("NFC", text.encode(errors="replace").decode())

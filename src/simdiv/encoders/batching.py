@@ -1,5 +1,6 @@
 """From text to batches that need no padding."""
 
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
@@ -12,6 +13,13 @@ from simdiv.core.arrays import Floats
 
 _NO_STATED_LIMIT = 100_000  # tokenisers without a limit report a huge one
 _DEFAULT_LIMIT = 512
+
+
+def plain(text: str) -> str:
+    """Any white space as one space, and accents composed: byte-level tokenisers would see other words otherwise."""
+    text = " ".join(text.split())
+    # Lone surrogates, which broken JSON can hold, crash the tokenisers.
+    return text if text.isascii() else unicodedata.normalize("NFC", text.encode(errors="replace").decode())
 
 
 def token_limit(model: Any, stated: int | None) -> int:

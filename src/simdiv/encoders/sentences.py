@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -15,12 +16,16 @@ from simdiv.core.errors import InputError
 from simdiv.core.store import Store
 from simdiv.encoders.base import Encoded, Encoder
 from simdiv.encoders.batching import run_in_batches, token_limit, tokenize
+from simdiv.encoders.isolation import torch_defaults
 from simdiv.encoders.loading import load_once
 from simdiv.encoders.packed import Backbone, packed_backbone
+from simdiv.encoders.readability import Readability
 from simdiv.encoders.runtime import inference, pick_device, pick_dtype
 
 _STATES = "last_hidden_state"
 _PLAIN_HEADS = ("Pooling", "Dense", "Normalize", "LayerNorm")
+# A caller's model gets a new encoder at each call, but its vocabulary need not be read again.
+_READABILITY: WeakKeyDictionary[torch.nn.Module, Readability] = WeakKeyDictionary()
 
 
 class SentenceEncoder(Encoder):
@@ -36,7 +41,10 @@ class SentenceEncoder(Encoder):
         limit = token_limit(self._transformer, model.max_seq_length) if self._transformer else 0
         if frozen and limit:
             model.max_seq_length = limit  # for its own pass; a caller's model is left as it is
-        super().__init__(name, model.device, dtype if self._backbone else torch.float32, limit, frozen=frozen)
+        if model not in _READABILITY:
+            _READABILITY[model] = Readability(getattr(model, "tokenizer", None))
+        used = dtype if self._backbone else torch.float32
+        super().__init__(name, model.device, used, limit, _READABILITY[model], frozen=frozen)
 
     def cosines(
         self, left: Sequence[str], right: Sequence[str], store: Store, *, left_is_passing: bool = False
@@ -88,7 +96,10 @@ def sentence_encoder(model: Any, device: object, precision: str, prompt: str | N
 
     if isinstance(model, SentenceTransformer):
         source = getattr(getattr(model[0], "auto_model", None), "name_or_path", "") or type(model).__name__
-        return SentenceEncoder(model, f"loaded({source})", precision, prompt, frozen=False)
+        if any(hasattr(weight, "ds_id") for weight in model.parameters()):
+            raise InputError(f"DeepSpeed has split the weights of {source} among the ranks. Pass its name or folder.")
+        with torch_defaults():
+            return SentenceEncoder(model, f"loaded({source})", precision, prompt, frozen=False)
     if not isinstance(model, str | os.PathLike):
         raise InputError(f"A model must be a name, a folder or a SentenceTransformer, not a {type(model).__name__}.")
     name, place = os.fspath(model), pick_device(device)
@@ -96,7 +107,8 @@ def sentence_encoder(model: Any, device: object, precision: str, prompt: str | N
     def load(offline: bool) -> SentenceEncoder:
         # Without its list of modules, a model that is only partly cached would silently get mean pooling.
         names = (name, f"sentence-transformers/{name}")[: 1 if "/" in name else 2]
-        if offline and not any(try_to_load_from_cache(known, "modules.json") for known in names):
+        cache = os.environ.get("SENTENCE_TRANSFORMERS_HOME")
+        if offline and not any(try_to_load_from_cache(known, "modules.json", cache) for known in names):
             raise FileNotFoundError("the Hub cannot be reached, and the model is not in the cache.")
         loaded = SentenceTransformer(name, device=str(place), local_files_only=offline).float().eval()
         return SentenceEncoder(loaded, name, precision, prompt, frozen=True)

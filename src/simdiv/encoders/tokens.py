@@ -8,10 +8,11 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from simdiv.core.errors import InputError
-from simdiv.encoders.base import Encoded, Encoder, plain
-from simdiv.encoders.batching import run_in_batches, token_limit, tokenize
+from simdiv.encoders.base import Encoded, Encoder
+from simdiv.encoders.batching import plain, run_in_batches, token_limit, tokenize
 from simdiv.encoders.loading import load_once
 from simdiv.encoders.packed import Backbone, packed_backbone
+from simdiv.encoders.readability import Readability
 from simdiv.encoders.runtime import inference, pick_device, pick_dtype
 
 
@@ -22,7 +23,7 @@ class TokenEncoder(Encoder):
         dtype = pick_dtype(precision, model.device)
         packed = packed_backbone(model, dtype)
         limit = token_limit(model, tokenizer.model_max_length)
-        super().__init__(name, model.device, dtype if packed else torch.float32, limit)
+        super().__init__(name, model.device, dtype if packed else torch.float32, limit, Readability(tokenizer))
         self.tokenizer, self.layer = tokenizer, layer
         self._backbone: Backbone = packed or (lambda groups: [model(input_ids=group)[0] for group in groups])
         # BERTScore gives these models' first word its leading space. transformers 5 ignores `add_prefix_space` in a
@@ -58,7 +59,7 @@ def token_encoder(name: str, layer: int | None, device: object, precision: str) 
         if layer is not None:
             if layer > config.num_hidden_layers:
                 raise InputError(f"{name} has {config.num_hidden_layers} layers, so it has no layer {layer}.")
-            config.num_hidden_layers = layer
+            _keep_layers(config, layer)
         model, report = AutoModel.from_pretrained(
             name, config=config, dtype=torch.float32, output_loading_info=True, **source
         )
@@ -69,3 +70,11 @@ def token_encoder(name: str, layer: int | None, device: object, precision: str) 
         return TokenEncoder(model.to(place).eval(), tokenizer, name, config.num_hidden_layers, precision)
 
     return load_once(name, ("tokens", layer, place, precision), load)
+
+
+def _keep_layers(config: Any, layers: int) -> None:
+    """Some settings, such as Longformer's attention windows, are lists with an entry for each layer."""
+    for name, value in list(vars(config).items()):
+        if isinstance(value, list | tuple) and len(value) == config.num_hidden_layers:
+            setattr(config, name, value[:layers])
+    config.num_hidden_layers = layers
