@@ -14,6 +14,7 @@ from support import ROOT, write_zip
 import simdiv
 from simdiv import InputError, WordVectorScorer
 from simdiv.measures.sts.vectors import combinations, transformations, vec_files
+from simdiv.measures.sts.vectors.dictionary import read_dictionary
 from simdiv.measures.sts.vectors.mapping import Mapping
 
 rng = np.random.default_rng(0)
@@ -149,6 +150,9 @@ def test_other_mapping_files_are_refused(tmp_path, arrays, message):
         ("fasttext.vec", '3 2\n"a 1 2 \nnull 3 4e0 \nb\u00a0c -5 6 \n'),
         ("glove.txt", '"a 1 2\nnull 3 4\nb\u00a0c -5 6'),
         ("windows.txt", '\ufeff3 2\r\n"a 1 2\r\n\r\nnull\t3\t4\r\nb\u00a0c -5 6\r\n'),
+        ("blank_word.vec", '4 2\n"a 1 2\n  7 8\nnull 3 4\nb\u00a0c -5 6\n'),
+        ("empty_word_last.vec", '4 2\n"a 1 2 \nnull 3 4 \nb\u00a0c -5 6 \n 7 8 \n'),
+        ("blank_word_first.txt", '  0.7 8\n"a 1 2\nnull 3 4\nb\u00a0c -5 6\n'),
         ("packed.vec.gz", '3 2\n"a 1 2\nnull 3 4\nb\u00a0c -5 6\n'),
         ("packed.zip", '3 2\n"a 1 2\nnull 3 4\nb\u00a0c -5 6\n'),
     ],
@@ -169,6 +173,12 @@ def test_a_broken_line_is_named(tmp_path, line, ending):
     (path := tmp_path / "broken.vec").write_bytes(b"3 2\na 1 2" + ending + b"b 3 4" + ending + line)
     with pytest.raises(InputError, match=r"broken\.vec, line 4"):
         vec_files.read_vec(path, 10)
+
+
+@pytest.mark.parametrize("line", ["\u200e", "\u200e\t", "\u200b \u200f", "\ufeff", "\u00a0", "\u3164", "\f"])
+def test_a_dictionary_line_that_shows_nothing_is_skipped(tmp_path, line):
+    (tmp_path / "words.txt").write_text(f"hund dog\n{line}\nkatze cat\n", "utf-8")
+    assert read_dictionary(tmp_path / "words.txt", "utf-8") == [("hund", "dog"), ("katze", "cat")]
 
 
 def test_a_broken_dictionary_and_other_dimensions_are_named(tmp_path):

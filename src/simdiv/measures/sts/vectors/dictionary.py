@@ -1,9 +1,10 @@
 """A bilingual dictionary, as rows of two spaces."""
 
 import os
-import re
 from collections.abc import Mapping
 from typing import Any
+
+import regex
 
 from simdiv.core.errors import InputError
 from simdiv.core.files import lines_of, read_text
@@ -14,13 +15,14 @@ from simdiv.text.words import folded
 WordPairs = list[tuple[str, str]]
 # Source rows, the most frequent first, each with the rows of its translations in the dictionary's order.
 Translations = list[tuple[int, list[int]]]
+_VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}]")
 
 
 def read_dictionary(source: Any, encoding: str) -> WordPairs:
     """From a file with two words a line, as MUSE has it, or from pairs."""
     if isinstance(source, str | os.PathLike):
         lines = enumerate((line.strip(" \t") for line in lines_of(read_text(source, encoding))), start=1)
-        rows = {f"{source}, line {number}": _fields(line) for number, line in lines if line}
+        rows = {f"{source}, line {number}": _fields(line) for number, line in lines if _VISIBLE.search(line)}
     else:
         given = as_text_rows("dictionary", list(source.items()) if isinstance(source, Mapping) else source)
         rows = {f"dictionary[{index}]": row for index, row in enumerate(given)}
@@ -51,4 +53,4 @@ def translations(pairs: WordPairs, source: Space, target: Space) -> Translations
 
 def _fields(line: str) -> list[str]:
     """A word may hold a non-breaking space; with a tab between the two, any space."""
-    return re.split(r" *\t+ *" if "\t" in line else " +", line)
+    return regex.split(r" *\t+ *" if "\t" in line else " +", line)

@@ -40,24 +40,25 @@ def _read(file: Any, name: str, max_words: int) -> tuple[list[str], Floats]:
     first = file.readline(_LONGEST_LINE).removeprefix(b"\xef\xbb\xbf")
     fields = first.split()
     has_header = len(fields) == 2 and all(field.isdigit() and len(field) < 16 for field in fields)
-    promised, dimensions = map(int, fields) if has_header else (None, len(fields) - 1)
+    promised, dimensions = map(int, fields) if has_header else (None, len(fields) - (not _has_blank_word(first)))
     if not 0 < (dimensions or 0) <= MAX_DIMENSIONS:
         raise InputError(f"{name}, line 1: expected a header, or a word and 1 to {MAX_DIMENSIONS:,} numbers.")
     assert dimensions
     words: list[str] = []
-    parts, line = [], 2 if has_header else 1
+    parts, line, skipped = [], 2 if has_header else 1, 0
     with progress(Path(name).name, min(max_words, promised or max_words), "word") as advance:
         for block in _blocks(file, b"" if has_header else first, name):
             wanted = max_words - len(words)
             quick = _parse_quickly(block, dimensions)
-            new_words, vectors = quick or _parse_by_line(block, dimensions, wanted, name, line)
+            new_words, vectors, blank = (*quick, 0) if quick else _parse_by_line(block, dimensions, wanted, name, line)
+            skipped += blank
             line += len(new_words) if quick else block.count(b"\n")
             words += new_words[:wanted]
             parts.append(vectors[:wanted])
             advance(len(parts[-1]))
             if len(words) == max_words:
                 break
-    if not words or (promised is not None and len(words) < min(promised, max_words)):
+    if not words or (promised is not None and len(words) < min(promised - skipped, max_words)):
         stated = "" if promised is None else f", but its header promises {promised:,}"
         raise InputError(f"{name}, line {line}: the file ends after {len(words):,} words{stated}.")
     return words, np.concatenate(parts)
@@ -88,16 +89,29 @@ def _parse_quickly(block: bytes, dimensions: int) -> tuple[list[str], Floats] | 
     return table["word"].to_list(), vectors
 
 
-def _parse_by_line(block: bytes, dimensions: int, most: int, name: str, first_line: int) -> tuple[list[str], Floats]:
-    """Takes blank lines, tabs and words with spaces in them, and names the line that is broken."""
+def _parse_by_line(
+    block: bytes, dimensions: int, most: int, name: str, first_line: int
+) -> tuple[list[str], Floats, int]:
+    """Takes blank lines, tabs and words with spaces in them, and names the line that is broken.
+
+    Vectors whose word is blank are skipped, and counted since a header's count includes them.
+    """
     words: list[str] = []
-    rows = []
+    rows, skipped = [], 0
     for number, line in enumerate(block.split(b"\n"), first_line):
-        if len(words) < most and line.strip():
-            word, row = _parse_line(line.split(), dimensions, f"{name}, line {number}")
+        if len(words) == most or not (fields := line.split()):
+            continue
+        if len(fields) == dimensions and _has_blank_word(line):
+            skipped += 1
+        else:
+            word, row = _parse_line(fields, dimensions, f"{name}, line {number}")
             words.append(word)
             rows.append(row)
-    return words, np.array(rows, np.float32).reshape(-1, dimensions)
+    return words, np.array(rows, np.float32).reshape(-1, dimensions), skipped
+
+
+def _has_blank_word(line: bytes) -> bool:
+    return line[:1].isspace() and all(map(_is_number, line.split()))
 
 
 def _parse_line(fields: list[bytes], dimensions: int, place: str) -> tuple[str, Floats]:
