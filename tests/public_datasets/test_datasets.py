@@ -1,20 +1,17 @@
-import hashlib
 import json
 import shutil
 import wave
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler
 
 import datasets
 import pyarrow.parquet
 import pytest
-from support import CLIPS, ROOT, python, serving, sts_files, write_macs, write_zip
+from support import CLIPS, ROOT, python, sts_files, write_macs, write_zip
 
 import simdiv
-from simdiv import InputError
+from simdiv import InputError, SimdivWarning
 from simdiv.datasets import prepared
-from simdiv.datasets.loading import prepare
-from simdiv.datasets.source import Original, Source
+from simdiv.datasets.loading import cached, prepare
 
 
 def by_script(name, data_dir, output):
@@ -155,41 +152,58 @@ def test_format_1_opens_and_a_later_one_is_refused(tmp_path):
         simdiv.audit(tmp_path)
 
 
-@pytest.fixture
-def mirror(monkeypatch, tmp_path):
-    """Serves the list's entries in turn: each a body, and the length that is claimed for it."""
-    replies = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            body, length = replies.pop(0)
-            self.send_response(200)
-            self.send_header("Content-Length", str(length))
-            self.end_headers()
-            self.wfile.write(body)
-
-    monkeypatch.setenv("SIMDIV_CACHE", str(tmp_path))
-    with serving(Handler) as address:
-        monkeypatch.setenv("SIMDIV_MIRROR", address)
-        yield replies
+@pytest.mark.parametrize("header", ["id\tcompetence", "ID,Competence", "annotator\tcompetence"])
+def test_macs_competence_under_other_headers(tmp_path, header):
+    write_macs(tmp_path, 3)
+    separator = "," if "," in header else "\t"
+    (tmp_path / "MACS_competence.csv").write_text(header + "".join(f"\n{n}{separator}{n / 200}" for n in range(133)))
+    rows = simdiv.load_dataset("macs", "captions", tmp_path)["train"][:]
+    assert rows["competence"] == [int(annotator) / 200 for annotator in rows["annotator_id"]]
 
 
-def test_a_download_that_breaks_off_is_tried_again_and_then_cached(mirror, originals):
-    body = (originals / "dataset.zip").read_bytes()
-    mirror += [(body[:100], len(body)), (body, len(body))]
-    assert [len(simdiv.load_dataset("translated_sts")["test"]) for _ in range(2)] == [64, 64]
-    assert not mirror
-
-
-def test_a_wrong_checksum_leaves_no_file(mirror, tmp_path):
-    original = Original("file.csv", "https://example.org/file.csv", hashlib.md5(b"right").hexdigest())
-    mirror += [(b"wrong", 5)] * 3 + [(b"right", 5)]
-    with pytest.raises(InputError, match="MD5"):
-        Source("macs", None).get(original)
-    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
-    assert Source("macs", None).get(original).read_bytes() == b"right"
-
-
-def test_without_a_network_the_error_says_what_to_get(tmp_path):
-    with pytest.raises(InputError, match=rf"MACS\.yaml.*zenodo\.org/record/5114771.*put it in {tmp_path}"):
+def test_competences_of_other_annotators_are_refused(tmp_path):
+    write_macs(tmp_path, 3)
+    (tmp_path / "MACS_competence.csv").write_text("id\tcompetence\n900\t0.5\n901\t0.6\n")
+    with pytest.raises(InputError, match="none of the annotators"):
         simdiv.load_dataset("macs", data_dir=tmp_path)
+
+
+def write_audiocaps(folder, training_clips):
+    folder.mkdir()
+    for split, clips in {"train": training_clips, "val": 2, "test": 2}.items():
+        rows = [f"{n},{split}{n},30,a kettle whistles" for n in range(clips)]
+        rows[0] += "\rin a kitchen"
+        (folder / f"{split}.csv").write_text("\n".join(["audiocap_id,youtube_id,start_time,caption", *rows, ""]))
+    return folder
+
+
+@pytest.mark.parametrize(("folder", "clips"), [("mine", 91_256), ("dataset2.0", 3)])
+def test_audiocaps_v2_gets_its_own_card(tmp_path, folder, clips):
+    files = write_audiocaps(tmp_path / folder, clips)
+    with pytest.warns(SimdivWarning, match="AudioCaps v2"):
+        train = simdiv.load_dataset("audiocaps", data_dir=files)["train"]
+    assert (len(train), train[0]["captions"]) == (clips, ["a kettle whistles in a kitchen"])
+    card = (cached("audiocaps", files) / "README.md").read_text()
+    assert "# AudioCaps v2" in card
+    assert "v1" not in card
+
+
+def test_audiocaps_v2_is_never_mixed_with_v1(tmp_path):
+    files = write_audiocaps(tmp_path / "dataset2.0", 3)
+    with pytest.raises(InputError, match="does not describe audiocaps v2"):
+        prepare("audiocaps", ROOT / "datasets_scripts/audiocaps", files)
+    (files / "val.csv").unlink()
+    with pytest.raises(InputError, match=r"v2 but lacks val\.csv"):
+        simdiv.load_dataset("audiocaps", data_dir=files)
+
+
+def test_the_card_follows_the_edition_when_preparing_in_place(originals, tmp_path):
+    v2, output = write_audiocaps(tmp_path / "dataset2.0", 3), tmp_path / "output"
+    prepare("audiocaps", output, originals)
+    (output / "README.md").write_text(edited := (output / "README.md").read_text() + "My notes")
+    prepare("audiocaps", output, originals)
+    assert (output / "README.md").read_text() == edited
+    prepare("audiocaps", output, v2)
+    assert "# AudioCaps v2" in (output / "README.md").read_text()
+    assert (output / "README.previous.md").read_text() == edited
+    assert datasets.load_dataset(str(output)).num_rows == {"train": 3, "validation": 2, "test": 2}

@@ -1,11 +1,15 @@
-"""AudioCaps v1 (Kim et al. 2019), with its clips' AudioSet labels as hints."""
+"""AudioCaps (Kim et al. 2019), with its clips' AudioSet labels as hints. v1 is downloaded; v2 can be given."""
 
+import re
+import tempfile
 from pathlib import Path
 from typing import Any
 
-from simdiv.core.errors import InputError
+from simdiv.core.errors import InputError, warn
+from simdiv.core.files import read_text
 from simdiv.datasets.source import Original, Recipe, Source, Tables
 from simdiv.readers.audioset_labels import labels_of
+from simdiv.readers.caption_table import CaptionTable
 from simdiv.readers.captions import read_captions
 from simdiv.readers.cells import number_in
 from simdiv.text.audioset import ontology
@@ -20,21 +24,41 @@ LABELS = Original(
     "unbalanced_train_segments.csv",
     "https://storage.googleapis.com/us_audioset/youtube_corpus/v1/csv/unbalanced_train_segments.csv",
 )
+_TRAINING_CLIPS = {"v1": 49_838, "v2": 91_256}
+_V2_FOLDER = "dataset2.0"
+_HEADER = "audiocap_id,youtube_id,start_time,caption"
+_BREAK_BEFORE_A_LINE_WITHOUT_FIELDS = re.compile(r"[\r\n]++(?=[^\d,\r\n][^,\r\n]*+(?!,))")
 
 
 def recipe(source: Source, hints: bool | None = None) -> Recipe:
     """The labels are 101 MB, so by default they are used only if they are at hand."""
+    edition = "v2" if _is_v2(source) else ""
+    if edition:
+        if missing := [original.name for original in ORIGINALS.values() if not source.own(original.name)]:
+            raise InputError(f"{source.data_dir} holds AudioCaps v2 but lacks {', '.join(missing)}. Add v2's own.")
+        warn(f"{source.data_dir} holds AudioCaps v2, which is loaded under its own card. Figures for v1 do not apply.")
     files = {split: source.get(original) for split, original in ORIGINALS.items()}
     labels = [source.get(LABELS)] if hints or (hints is None and source.at_hand(LABELS)) else []
-    return Recipe([*files.values(), *labels], lambda: _build(files, *labels))
+    return Recipe([*files.values(), *labels], lambda: _build(source, files, *labels), edition=edition)
 
 
-def _build(files: dict[str, Path], labels_file: Path | None = None) -> Tables:
+def _is_v2(source: Source) -> bool:
+    """v2 has v1's file names and columns. It differs in its folder's name, and in the size of its training split."""
+    own = [path for original in ORIGINALS.values() if (path := source.own(original.name))]
+    if any(path.resolve().parent.name == _V2_FOLDER for path in own):
+        return True
+    train = source.own(ORIGINALS["train"].name)
+    rows = len(re.findall(r"[\r\n]+", read_text(train))) if train else 0
+    return abs(rows - _TRAINING_CLIPS["v2"]) < abs(rows - _TRAINING_CLIPS["v1"])
+
+
+def _build(source: Source, files: dict[str, Path], labels_file: Path | None = None) -> Tables:
     import pyarrow
 
     splits = {split: _clips(path) for split, path in files.items()}
     if labels_file:
-        labels = iter(labels_of([video for clips in splits.values() for video in clips["youtube_id"]], labels_file))
+        with source.parsing(LABELS):
+            labels = iter(labels_of([video for clips in splits.values() for video in clips["youtube_id"]], labels_file))
         for clips in splits.values():
             ids = [next(labels) for _ in clips["youtube_id"]]
             clips |= {"hints": [[ontology()[label].name for label in row] for row in ids], "hint_ids": ids}
@@ -42,7 +66,7 @@ def _build(files: dict[str, Path], labels_file: Path | None = None) -> Tables:
 
 
 def _clips(path: Path) -> dict[str, list[Any]]:
-    table = read_captions(path)
+    table = _read_mended(path)
     if not {"youtube_id", "start_time"} <= set(table.columns):
         raise InputError(f"{path} must have the columns youtube_id, start_time and caption.")
     firsts = table.captions.clip_offsets[:-1].tolist()
@@ -52,3 +76,15 @@ def _clips(path: Path) -> dict[str, list[Any]]:
         "start_time": [int(number_in(table.columns["start_time"][first], str(path))) for first in firsts],
         "captions": table.captions.clips(),
     }
+
+
+def _read_mended(path: Path) -> CaptionTable:
+    """In v2's first release, a few captions run on into the next line without quotes."""
+    text = read_text(path)
+    mended, breaks = _BREAK_BEFORE_A_LINE_WITHOUT_FIELDS.subn(" ", text)
+    if not breaks or not text.startswith(_HEADER):
+        return read_captions(path)
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, path.name)
+        copy.write_bytes(mended.encode())
+        return read_captions(copy)

@@ -2,16 +2,18 @@
 
 import hashlib
 import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from simdiv.core.errors import unknown
 from simdiv.core.files import FilePath, existing_file
 from simdiv.core.folders import cache_folder
 from simdiv.datasets import audiocaps, clotho, macs, prepared, translated_sts
-from simdiv.datasets.source import Recipe, Source
+from simdiv.datasets.source import BadCachedFile, Recipe, Source
 
 DATASETS: dict[str, Any] = {"macs": macs, "translated_sts": translated_sts, "clotho": clotho, "audiocaps": audiocaps}
+Result = TypeVar("Result")
 
 
 def load_dataset(name: str, config: str | None = None, data_dir: FilePath | None = None, **options: Any) -> Any:
@@ -33,25 +35,39 @@ def load_dataset(name: str, config: str | None = None, data_dir: FilePath | None
 
 def prepare(name: str, output: FilePath, data_dir: FilePath | None = None, **options: Any) -> None:
     """Write the dataset as a folder that `datasets.load_dataset` opens without simdiv."""
-    prepared.write(name, _recipe(name, data_dir, options).build(), Path(output))
+    _with_recipe(name, data_dir, options, lambda made: prepared.write(name, made.build(), Path(output), made.edition))
 
 
 def cached(name: str, data_dir: FilePath | None = None, **options: Any) -> Path:
     """The prepared folder. Its name comes from the original files' contents, so an edited file is read again."""
+    return _with_recipe(name, data_dir, options, lambda recipe: _in_cache(name, recipe))
+
+
+def _in_cache(name: str, recipe: Recipe) -> Path:
     from filelock import FileLock
 
-    recipe = _recipe(name, data_dir, options)
     digest = hashlib.sha256(recipe.variant.encode())
     for path in recipe.files:
         with existing_file(path).open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
-    folder = cache_folder() / "prepared" / f"v{prepared.FORMAT_VERSION}-{digest.hexdigest()[:16]}" / name
+    parent = cache_folder() / "prepared" / f"v{prepared.FORMAT_VERSION}-{digest.hexdigest()[:16]}"
+    folder = parent / (f"{name}_{recipe.edition}" if recipe.edition else name)
     if not prepared.manifest(folder):
-        folder.parent.mkdir(parents=True, exist_ok=True)
+        tables = recipe.build()
+        parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_suffix(".lock")):
             if not prepared.manifest(folder):  # another process may have been quicker
-                prepared.write(name, recipe.build(), folder)
+                prepared.write(name, tables, folder, recipe.edition)
     return folder
+
+
+def _with_recipe(
+    name: str, data_dir: FilePath | None, options: dict[str, Any], use: Callable[[Recipe], Result]
+) -> Result:
+    try:
+        return use(_recipe(name, data_dir, options))
+    except BadCachedFile:
+        return use(_recipe(name, data_dir, options))
 
 
 def _recipe(name: str, data_dir: FilePath | None, options: dict[str, Any]) -> Recipe:

@@ -21,6 +21,7 @@ HINTS = (
 _URL = "https://zenodo.org/record/5114771/files/{}?download=1"
 CAPTIONS = Original("MACS.yaml", _URL.format("MACS.yaml"), "23fcb2ebd0b109094034ef9e87972256")
 COMPETENCE = Original("MACS_competence.csv", _URL.format("MACS_competence.csv"), "4dfe9f951f0af9f29cb7952ec030370a")
+_OTHER_ID_NAMES = ("id", "userid", "user", "raterid", "rater")
 _CLIPS_IN_MEMORY = 32
 
 
@@ -39,6 +40,8 @@ def _build(captions_file: Path, competence_file: Path, audio: dict[str, Path] | 
     table, competence = read_captions(captions_file), _competences(competence_file)
     if table.clip_ids is None or table.annotators is None:
         raise InputError(f"{captions_file} must give each file's filename, and each annotation's annotator_id.")
+    if competence.keys().isdisjoint(table.annotators):
+        raise InputError(f"{competence_file} lists none of the annotators of {captions_file}.")
     names, offsets = table.clip_ids, table.captions.clip_offsets
     places = [[*name.rpartition("/")[2].split("-"), ""] for name in names]
     clips = pa.table({"file_name": names, "scene": [p[0] for p in places], "city": [p[1] for p in places]})
@@ -67,7 +70,7 @@ def _build(captions_file: Path, competence_file: Path, audio: dict[str, Path] | 
 
 def _competences(path: Path) -> dict[str, float]:
     columns = read_columns(path, roles.ReadOptions().layout())
-    ids = columns.cells[columns.require("the annotators", "annotator_column", None, roles.ANNOTATOR)]
+    ids = columns.cells[columns.require("the annotators", "annotator_column", None, roles.ANNOTATOR, _OTHER_ID_NAMES)]
     values = columns.cells[columns.require("the competences", "competence_column", None, roles.COMPETENCE)]
     return {text_of(ids[row]): number_in(value, columns.place(row)) for row, value in enumerate(values)}
 

@@ -17,7 +17,7 @@ _STAMP = ".huggingface.yaml"
 
 
 def manifest(folder: Path) -> dict[str, Any] | None:
-    """`format`, `dataset`, and each config's splits under `configs`; None if nothing was prepared here."""
+    """`format`, `dataset`, each config's splits under `configs`, and any `edition`; None if nothing is prepared."""
     path = folder / "data" / _MANIFEST
     if not path.is_file():
         return None
@@ -40,11 +40,14 @@ def data_files(folder: Path, stated: dict[str, Any]) -> list[Path]:
     return [*tables, folder / "data" / _MANIFEST]
 
 
-def write(dataset: str, tables: Tables, folder: Path) -> None:
+def write(dataset: str, tables: Tables, folder: Path, edition: str = "") -> None:
     """Replaces an earlier run's data, and nothing else."""
     from filelock import FileLock
 
-    card = (DATASETS_SCRIPTS / dataset / "README.md").read_bytes()
+    scripts = DATASETS_SCRIPTS / dataset
+    card = (scripts / (f"README.{edition}.md" if edition else "README.md")).read_bytes()
+    if edition and folder.resolve() == scripts.resolve():
+        raise InputError(f"The card in {folder} does not describe {dataset} {edition}. Choose another output.")
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / ".prepare.lock"), tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as name:
         draft = Path(name)
@@ -54,7 +57,11 @@ def write(dataset: str, tables: Tables, folder: Path) -> None:
                 _write_parquet(rows, split_file(draft, config, split))
         configs = {config: list(splits) for config, splits in tables.items()}
         stated = {"format": FORMAT_VERSION, "dataset": dataset, "configs": configs}
+        stated |= {"edition": edition} if edition else {}
         (draft / "data" / _MANIFEST).write_text(json.dumps(stated, indent=2), "utf-8")
+        earlier = manifest(folder)
+        if earlier and earlier.get("edition", "") != edition and (folder / "README.md").exists():
+            (folder / "README.md").replace(folder / "README.previous.md")  # it may hold the user's edits
         # The card comes first: without it, `datasets` would load all the configs as one.
         if not (folder / "README.md").exists():
             with replacing(folder / "README.md") as new_card:

@@ -1,8 +1,8 @@
 """A dataset's original files: the user's own copies, or downloads."""
 
 import os
-import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,9 @@ from simdiv.core.folders import cache_folder
 # For each config and split, its rows: an Arrow table, or a reader of batches.
 Tables = dict[str, dict[str, Any]]
 
-_TIMEOUTS = (3, 30)  # seconds to connect, and between two pieces of a file
-_RETRIES = 2
+
+class BadCachedFile(InputError):
+    """An earlier download could not be read and has been removed, so a second try starts afresh."""
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,12 @@ class Original:
 
 @dataclass(frozen=True)
 class Recipe:
-    """The files that a dataset is made from, and how. Their contents and `variant` identify the result."""
+    """The files that a dataset is made from, and how. Their contents, `variant` and `edition` identify the result."""
 
     files: list[Path]
     build: Callable[[], Tables]
     variant: str = ""
+    edition: str = ""  # names a release other than the one that is downloaded, such as "v2"
 
 
 class Source:
@@ -41,6 +43,7 @@ class Source:
         self.dataset = dataset
         self.data_dir = None if data_dir is None else Path(data_dir).expanduser()
         self._downloads = cache_folder() / "downloads" / dataset
+        self._fetched: set[Original] = set()
 
     def own(self, name: str) -> Path | None:
         """The user's file, in `data_dir` or in its subfolder for this dataset. No checksum applies to it."""
@@ -53,20 +56,34 @@ class Source:
     def get(self, original: Original) -> Path:
         return self.own(original.name) or self._download(original)
 
-    def _download(self, original: Original) -> Path:
-        import pooch
-
-        mirror = os.environ.get("SIMDIV_MIRROR", "").rstrip("/")
-        url = f"{mirror}/{self.dataset}/{original.name}" if mirror else original.url
-        self._downloads.mkdir(parents=True, exist_ok=True)
-        registry = {original.name: original.md5 and f"md5:{original.md5}"}
-        store = pooch.Pooch(self._downloads, "", registry, {original.name: url}, retry_if_failed=_RETRIES)
-        downloader = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=_TIMEOUTS, chunk_size=1 << 16)
+    @contextmanager
+    def parsing(self, original: Original) -> Iterator[None]:
+        """Without a checksum, parsing is a download's only check: one that fails it leaves the cache."""
         try:
-            return Path(store.fetch(original.name, downloader=downloader))
-        except (OSError, ValueError) as error:  # the second is pooch's for a wrong checksum
-            cause = type(error).__name__ if "Connect" in type(error).__name__ else str(error)[:200]
-            place = self.data_dir or f"a folder that you pass as data_dir (--data-dir), or in {self._downloads}"
-            raise InputError(
-                f"Cannot download {original.name} ({cause}). Get it from {original.url} and put it in {place}"
-            ) from error
+            yield
+        except InputError as error:
+            if original.md5 or self.own(original.name):
+                raise
+            (self._downloads / original.name).unlink(missing_ok=True)
+            kind = InputError if original in self._fetched else BadCachedFile
+            raise kind(self._advice(original, f"what came cannot be used: {error}")) from error
+
+    def _download(self, original: Original) -> Path:
+        from simdiv.datasets.downloads import DownloadError, download, md5_of
+
+        path = self._downloads / original.name
+        if path.is_file():
+            if not original.md5 or md5_of(path) == original.md5:
+                return path
+            path.unlink(missing_ok=True)
+        mirror = os.environ.get("SIMDIV_MIRROR", "").rstrip("/")
+        try:
+            download(f"{mirror}/{self.dataset}/{original.name}" if mirror else original.url, path, original.md5)
+        except DownloadError as error:
+            raise InputError(self._advice(original, str(error))) from error
+        self._fetched.add(original)
+        return path
+
+    def _advice(self, original: Original, cause: str) -> str:
+        place = self.data_dir or f"a folder that you pass as data_dir (--data-dir), or in {self._downloads}"
+        return f"Cannot download {original.name} ({cause}). Get it from {original.url} and put it in {place}"

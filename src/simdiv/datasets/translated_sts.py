@@ -29,7 +29,12 @@ def recipe(source: Source) -> Recipe:
         files = [unpacked.with_name(name) for name in _NAMES]
         return Recipe(files, lambda: _build({f.name: read_text(f, most_bytes=MAX_UNPACKED_BYTES) for f in files}))
     archive = source.get(ARCHIVE)
-    return Recipe([archive], lambda: _build(_unpack(archive)))
+
+    def build() -> Tables:
+        with source.parsing(ARCHIVE):
+            return _build(_unpack(archive))
+
+    return Recipe([archive], build)
 
 
 def _unpack(path: Path) -> dict[str, str]:
