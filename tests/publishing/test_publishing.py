@@ -44,7 +44,11 @@ class StandInHub(BaseHTTPRequestHandler):
                 {"files": [{"path": file["path"], "uploadMode": "regular", "shouldIgnore": False} for file in files]}
             )
         elif match := re.match(r"/api/(.*)/commit/main", self.path):
-            added = [line["value"] for line in map(json.loads, body.splitlines()) if line["key"] == "file"]
+            lines = list(map(json.loads, body.splitlines()))
+            for line in lines:
+                if line["key"] == "deletedFile":
+                    del self.repositories[match[1]]["files"][line["value"]["path"]]
+            added = [line["value"] for line in lines if line["key"] == "file"]
             self.repositories[match[1]]["files"] |= {file["path"]: base64.b64decode(file["content"]) for file in added}
             self.reply({"commitUrl": f"{host}/{match[1]}/commit/0", "commitOid": "0"})
         else:
@@ -54,7 +58,8 @@ class StandInHub(BaseHTTPRequestHandler):
         name, _, file = re.sub(r"^/api|/revision/.*", "", self.path).strip("/").partition("/resolve/main/")
         stored = self.repositories.get(name)
         if stored and not file:
-            self.reply({"id": name, "private": stored["private"]})
+            siblings = [{"rfilename": path} for path in stored["files"]]
+            self.reply({"id": name, "private": stored["private"], "siblings": siblings})
         else:
             self.reply(stored["files"][file]) if stored and file in stored["files"] else self.reply({}, 404)
 
@@ -77,6 +82,7 @@ def exported(hub, tmp_path_factory):
     folder = tmp_path_factory.mktemp("spaces")
     (folder / "macs").mkdir()
     (folder / "macs/.env").write_text("a secret")
+    StandInHub.repositories["spaces/someone/macs"] = {"private": False, "files": {"simdiv/obsolete.py": b""}}
     python("-m", "simdiv", "export", folder, "--push", "someone", env=hub)
     return folder
 

@@ -15,28 +15,39 @@ from simdiv.core.files import replacing
 from simdiv.core.folders import DATASETS_SCRIPTS, METRICS, PACKAGE
 from simdiv.datasets.loading import DATASETS
 from simdiv.integrations.loading import MODULES
+from simdiv.publishing.earlier_export import MARK, RECORD, obsolete_files, record_of
 
-_MARK = "# Written by simdiv export."
-_SOURCE_ENDINGS = (".py", ".typed", ".txt", ".tsv", ".csv", ".html", ".css")
+_SOURCE_ENDINGS = (".py", ".typed", ".txt", ".tsv", ".csv", ".json", ".jsonl", ".html", ".css")
 
 
 def export_spaces(target: Path, owner: str | None) -> dict[Path, list[Path]]:
-    """Returns the files written, for each Space's folder. An earlier export is updated; other folders are refused."""
+    """Returns each Space's folder and files. An earlier export is updated, unless that would undo an edit."""
     if owner is not None and not re.fullmatch(r"\w[\w.-]*", owner, re.ASCII):
         raise InputError(f"{owner!r} is not the name of a Hub user or organisation.")
-    folders = [target / name for name in (*MODULES, *DATASETS)]
-    for folder in folders:
-        project = folder / "pyproject.toml"
-        if any(folder.glob("[!.]*")) and not (project.is_file() and project.read_bytes().startswith(_MARK.encode())):
-            raise InputError(f"{folder} holds other files. Export to an empty folder.")
-    package, written = _package_files(), {}
-    for folder in folders:
-        files = _own_files(folder.name, owner) | package
-        for name, text in files.items():
+    package = _package_files()
+    spaces = {
+        target / space: {name: text.encode() for name, text in (_own_files(space, owner) | package).items()}
+        for space in (*MODULES, *DATASETS)
+    }
+    obsolete = {folder: obsolete_files(folder, files) for folder, files in spaces.items()}
+    for folder, files in spaces.items():
+        for path in obsolete[folder]:
+            _remove(path, folder)
+        files[RECORD] = record_of(files)  # last, so that the earlier record holds until all else is written
+        for name, content in files.items():
             with replacing(folder / name) as draft:
-                draft.write_text(text, "utf-8", newline="\n")
-        written[folder] = [folder / name for name in files]
-    return written
+                draft.write_bytes(content)
+    return {folder: [folder / name for name in files] for folder, files in spaces.items()}
+
+
+def _remove(file: Path, space: Path) -> None:
+    """With its bytecode and the folders that it leaves empty, which Python would import as packages."""
+    bytecode = file.parent / "__pycache__"
+    for path in (file, *bytecode.glob(f"{file.stem}.*.pyc")):
+        path.unlink()
+    for folder in (bytecode, *file.parents):
+        if space in folder.parents and folder.is_dir() and not any(folder.iterdir()):
+            folder.rmdir()
 
 
 def _own_files(name: str, owner: str | None) -> dict[str, str]:
@@ -66,7 +77,7 @@ def _package_files() -> dict[str, str]:
         if path.suffix in _SOURCE_ENDINGS and "_bundled" not in path.relative_to(PACKAGE).parts
     }
     for root in (METRICS, DATASETS_SCRIPTS):
-        for path in (*root.glob("*/*.py"), *root.glob("*/README.md")):
+        for path in (*root.glob("*/*.py"), *root.glob("*/README*.md")):
             sources[f"simdiv/_bundled/{path.relative_to(root.parent).as_posix()}"] = path
     return {name: path.read_text("utf-8") for name, path in sources.items()}
 
@@ -79,7 +90,7 @@ def _space_card(name: str, dataset_card: str) -> str:
 
 
 def _project(requirements: list[str]) -> str:
-    return f"""{_MARK}
+    return f"""{MARK}
 [build-system]
 requires = ["setuptools>=77"]
 build-backend = "setuptools.build_meta"

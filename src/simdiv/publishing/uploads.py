@@ -11,10 +11,14 @@ from simdiv.datasets import prepared
 
 
 def push_space(folder: Path, files: Sequence[Path], owner: str) -> str:
+    """The Space's copy of the package loses the files that the package no longer has."""
     repository = f"{owner}/{folder.name}"
     with _hub(repository) as api:
         address = api.create_repo(repository, repo_type="space", space_sdk="gradio", exist_ok=True)
-        _commit(api, repository, "space", folder, files)
+        current = {file.relative_to(folder).as_posix() for file in files}
+        stored = (file.rfilename for file in api.space_info(repository).siblings or ())
+        obsolete = [name for name in stored if name.startswith("simdiv/") and name not in current]
+        _commit(api, repository, "space", folder, files, obsolete)
     return str(address)
 
 
@@ -31,11 +35,14 @@ def push_dataset(folder: Path, repository: str, *, public: bool) -> str:
     return str(address)
 
 
-def _commit(api: Any, repository: str, kind: str, folder: Path, files: Sequence[Path]) -> None:
-    from huggingface_hub import CommitOperationAdd
+def _commit(
+    api: Any, repository: str, kind: str, folder: Path, files: Sequence[Path], obsolete: Sequence[str] = ()
+) -> None:
+    from huggingface_hub import CommitOperationAdd, CommitOperationDelete
 
     additions = [CommitOperationAdd(file.relative_to(folder).as_posix(), file) for file in files]
-    api.create_commit(repository, additions, repo_type=kind, commit_message=f"Upload from simdiv {__version__}")
+    changes = [*map(CommitOperationDelete, obsolete), *additions]
+    api.create_commit(repository, changes, repo_type=kind, commit_message=f"Upload from simdiv {__version__}")
 
 
 @contextmanager
