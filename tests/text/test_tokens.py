@@ -1,4 +1,5 @@
 import csv
+import random
 import shutil
 from collections import Counter
 from itertools import chain
@@ -46,6 +47,11 @@ def test_words(text, expected):
         ("It’s 3.5 or 1,000 at 10:30pm; $5 and 5%", "it 's 3.5 or 1,000 at 10:30 pm $ 5 and 5 %"),
         ("Mr. X and the U.S. etc. go", "mr. x and the u.s. etc. go"),
         ("dog,cat dog.cat dog--cat <unk> r&b R&B o'clock", "dog cat dog.cat dog cat <unk> r & b r&b o'clock"),
+        ("B&amp;Q b&amp;q a &lt; b&gt;c", "b&q b & q a < b > c"),
+        ("&quot;don&apos;t&quot; dog&apos;s 5&nbsp;kg a&mdash;b", "do n't dog 's 5 kg a b"),
+        ("caf&eacute;s pi&ntilde;a it&#39;s", "caf&eacute;s pi & ntilde a it &#39; s"),
+        ("www.a-b.org and example.org/page", "www.a-b.org and example.org/page"),
+        ("No.5 in Calif. or Mass. at mass. 5 lbs., US$5", "no. 5 in calif. or mass. at mass 5 lbs. us$ 5"),
     ],
 )
 def test_ptb_tokens(text, expected):
@@ -56,14 +62,44 @@ def test_ptb_never_makes_a_sentence_one_token():
     assert ptb("狗在叫") == "狗 在 叫"
 
 
-@pytest.mark.skipif(not shutil.which("java"), reason="the comparison needs Java")
-def test_ptb_equals_the_java_tokeniser(shared, clotho):
+needs_java = pytest.mark.skipif(not shutil.which("java"), reason="the comparison needs Java")
+
+
+def differences_from_java(captions):
     from pycocoevalcap.tokenizer.ptbtokenizer import PTBTokenizer
 
-    with (shared / "data/audiocaps/train.csv").open(encoding="utf-8", newline="") as file:
-        captions = [row["caption"] for row in csv.DictReader(file)] + list(chain(*chain(*clotho.values())))
     java = PTBTokenizer().tokenize({0: [{"caption": caption} for caption in captions]})[0]
-    assert sum(ptb(caption) == theirs for caption, theirs in zip(captions, java, strict=True)) >= 0.9995 * len(captions)
+    return [(caption, theirs) for caption, theirs in zip(captions, java, strict=True) if ptb(caption) != theirs]
+
+
+@needs_java
+def test_ptb_equals_java_on_all_of_clotho_and_audiocaps(shared, clotho):
+    captions = list(chain(*chain(*clotho.values())))
+    for split in ("train", "val", "test"):
+        with (shared / f"data/audiocaps/{split}.csv").open(encoding="utf-8", newline="") as file:
+            captions += [row["caption"] for row in csv.DictReader(file)]
+    assert len(captions) == 86_833
+    assert differences_from_java(captions) == []
+
+
+# Model-written.
+ODD_WORDS = """
+    Mr. Dr. St. Sen. Calif. Mass. mass. Ph.D. U.S. e.g. a.m. 5p.m. etc. vs. approx. lbs. oz. ft. sec. No.5 Fig.2 TV
+    1,000 3.5 .22 -5 1st 1980s '80s 10:30pm 24/7 1/2 2-1/2 10-15 4x4 5'10" 44.1kHz 3.5-inch km/h 5°C 50% ½ ⅓ m² ±3
+    $5.99 US$5 £5 €5 5¢ ₹5 #1 #tag @home a&b R&B M&M's C++ w/ and/or a=b * + ~ -- — … ... ! ?! • © Nike® → :)
+    dog's dogs' can't don’t cannot gonna y'all o'clock ma'am rock'n'roll 'em Dunkin' t-shirt anti- café Zoë's <unk>
+    01.wav B&amp;Q b&amp;q &amp; &lt; &gt; &quot;hi&quot; don&apos;t dog&apos;s
+    a&nbsp;b a&mdash;b &ndash; caf&eacute; &Uuml;ber pi&ntilde;a it&#39;s it&#x27;s &#8217; &hellip; &copy;
+"""
+SETTINGS = ["{}", "{}", "{},", "{}.", "{};", "{}:", "{}!", "{}?", "({})", "[{}]", '"{}"', "“{}”", '"{},"', "{}..."]
+
+
+@needs_java
+def test_ptb_equals_java_on_generated_captions():
+    rng = random.Random(0)
+    odd = [setting.format(word) for word in ODD_WORDS.split() for setting in SETTINGS]
+    captions = [f"A dog {word} near {rng.choice(odd)} barks." for word in odd]
+    assert differences_from_java(captions) == []
 
 
 @given(st.text() | st.text("a'’.-,/ \u00ad\u0301İß1<>:(狗"))

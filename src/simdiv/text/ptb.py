@@ -1,7 +1,7 @@
 """The tokens that pycocoevalcap gets from Stanford's PTB tokeniser: lower case, clitics split, punctuation dropped.
 
-The rules come from comparing outputs. They differ on purpose in two ways: text is normalised to NFC, and scripts
-written without spaces are split into characters.
+The rules come from comparing outputs. They differ on purpose in three ways: text is normalised to NFC with straight
+apostrophes, scripts written without spaces are split into characters, and no rule looks across white space.
 """
 
 import unicodedata
@@ -13,35 +13,56 @@ import regex
 from simdiv.text.words import UNSPACED_CHARACTER
 
 _ALNUM = r"[\p{L}\p{M}\p{Nd}]"
-_WORD = rf"\p{{L}}{_ALNUM}*+"
-_PART = rf"(?:[dlo]'(?={_ALNUM}{{2}}))?{_ALNUM}++"
-_CLITIC = r"'(?:[msd]|re|ve|ll)(?!\p{L})"
+_ACCENTED = r"&[aeiou](?:acute|grave|uml);"  # the only HTML entities that count as letters
+_APOSTROPHE = r"(?:'|&apos;)"
+_WORD = rf"(?:\p{{L}}|{_ACCENTED})(?:{_ALNUM}|{_ACCENTED})*+"
+_DOTTED_WORD = rf"{_WORD}(?:[.!?]{_WORD})*"
+_PART = rf"(?:[dlo]{_APOSTROPHE}(?={_ALNUM}{{2}}))?{_ALNUM}++"
+_COMPOUND = rf"{_PART}(?:[-_‐‑]{_PART})*"
+_COMPOUND_WITH_NUMBER = r"[a-z0-9][a-z0-9.,]{0,40}(?:-[a-z0-9]+)+"
+_JOINED_CAPITALS = r"(?-i:[A-Z]++(?:(?:(?i:&amp;)|[+&])[A-Z]+)+)"
+_CLITIC = r"'(?:[msd]|re|ve|ll)(?!\p{L})|&apos;(?:[msd]|re|ve|ll)"
+_NOT = rf"n{_APOSTROPHE}t(?!\p{{L}})"
 _ABBREVIATION = regex.compile(
-    "(?i)(?:mr|mrs|ms|dr|prof|st|mt|ft|jr|sr|vs|etc|inc|co|corp|ltd|bros|dept|ave|blvd|rd|sq|capt|col|gen|gov|lt|rev"
-    "|sgt|est|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|mon|tues?|wed|thu|thurs|fri|al|cf|tel|ext|univ"
-    r"|ph\.d|[a-z](?:\.[a-z]){0,20})\."
+    "(?i)(?:mr|mrs|ms|messrs|mme|mlle|msgr|drs?|profs?|jr|sr|esq|hon|rev|pres|govs?|sens?|reps?|attys?|supts?|treas|asst|insp"
+    "|det|adj|adm|adv|brig|capt|cmdr|comdr|col|cpl|ens|gen|lieut|lt|maj|pfc|pvt|sfc|sgt|spc|alex|jos|wm"
+    "|st|ste|mt|ft|ave|blvd|bldg|ct|rd|rt|sq|ala|ariz|calif|colo|conn|dak|fla|ga|ind|kans?|ky|md|mich|minn|mo|mont|neb"
+    "|nev|okla|penn|tenn|va|vt|wisc?|wyo|(?=(?-i:[A-Z]))(?:ark|az|del|ill|la|mass|miss|ore|pa|tex|wash)"
+    "|assn|assoc|bancorp|bhd|bros|cie|cos?|corp|dept|elec|inc|intl|invt|ltd|natl|plc|sys|univ"
+    "|m(?-i:[ft])g|p?pt(?-i:[ey])s?|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|mon|tues?|wed|thu|thurs|fri"
+    r"|al|cf|est|etc|ext|seq|tel|vs|ph\.d|ph|[a-z](?:\.[a-z]){0,20})\."
 )
+_FILE_ENDINGS = "bat|bmp|c|cpp|docx?|exe|gif|gz|h|html?|jar|java|jpe?g|mov|mp3|pdf|php|png|ppt|py|tar|txt|wav|x|xml|zip"
 # At each place the longest match wins, and the first among equals. Where a rule has a group, that is the token, and
 # the rest is only looked at. Repeats that could be scanned again from every place are capped.
 _RULES = [
     regex.compile(rule, regex.IGNORECASE)
     for rule in (
         r"(can)not|(gon|wan)na|(got)ta|(lem|gim)me|('t)(?:is|was)",
-        r"([a-z]*[a-mo-z])n't(?!\p{L})",
-        rf"n't(?!\p{{L}})|{_CLITIC}",
-        rf"({_WORD}){_CLITIC}",
+        rf"([a-z]*[a-mo-z]){_NOT}",
+        rf"{_NOT}|{_CLITIC}",
+        rf"({_WORD})(?:{_CLITIC})",
         _ABBREVIATION.pattern,
-        rf"{_WORD}(?:[.!?]{_WORD})*",
-        rf"{_PART}(?:[-_‐‑]{_PART})*",
-        r"[a-z0-9][a-z0-9.,]{0,40}(?:-[a-z0-9]+)+",
+        r"((?:art|ca|figs?|nos?|op|pp|prop)\.)\d",
+        _DOTTED_WORD,
+        _COMPOUND,
+        _COMPOUND_WITH_NUMBER,
+        rf"((?:{_DOTTED_WORD}|{_COMPOUND}|{_COMPOUND_WITH_NUMBER}|{_JOINED_CAPITALS})\.)[,;:]",
         r"[a-z0-9]++(?:-[a-z]+){0,2}(?:/[a-z0-9]+(?:-[a-z]+){0,2}){1,2}",
         r"[-+]?(?:\d*+(?:[.:,]\d+)+|\d+)",
-        r"\p{L}{1,40}[aeiouy]'(?-i:[aeiouA-Z])\p{L}*|(?-i:[A-HJ-XZn])'\p{L}{2,}|(y')\p{L}|[ldj]'",
-        r"'n'|'n$|'em|'till?|'cause|'[2-9]0s|'\d\d$|c'est|c'mon|li'l|ol'|somethin'",
-        r"(?-i:[A-Z]++(?:[+&][A-Z]+)+)|c\+\+|[cf]#",
-        r"</?[a-z][\w:.-]{0,80}/?>|[@#][a-z_]\w*|&amp;",
+        r"\d{1,4}-\d{1,4}/\d{1,4}",
+        rf"\p{{L}}{{1,40}}[aeiouy]{_APOSTROPHE}(?-i:[aeiouA-Z])\p{{L}}*|(?-i:[A-HJ-XZn]){_APOSTROPHE}\p{{L}}{{2,}}",
+        rf"(y{_APOSTROPHE})\p{{L}}|(?:[ldj]|ol|somethin|dunkin){_APOSTROPHE}",
+        rf"{_APOSTROPHE}(?:n{_APOSTROPHE}|n$|em|till?|cause|[2-9]0s|\d\d$)",
+        r"c'est|c'mon|li'l|e'er|ev'ry|nat'l|nor'easter|s'mores|cont'd\.|anti-|pro-|s&p-500",
+        rf"{_JOINED_CAPITALS}|(?-i:[A-Z]++)\$|c\+\+|[cf]#",
+        r"</?[a-z][\w:.-]{0,80}/?>|@[a-z_]\w*|#\p{L}+|-[lr][rsc]b-",
+        r"&(?:amp|lt|gt|quot|apos|nbsp|[mn]dash|md|ht|tl|ur|lr|q[clr]|[oc]dq|#\d+);",
         r"""https?://[^"<>|()]{1,2000}[^"<>|.!?(){},-]|\w[\w.+-]{0,63}@[\w-]+(?:\.[\w-]+)*""",
-        r"[:;=]-?(?-i:[()DPp])(?!\p{L})",
+        r"(?:www\.(?:[\w-]{1,63}\.){1,9}[a-z]{2,4}|(?-i:[a-z]{1,63}\.){1,9}(?:com|net|org|edu))"
+        r"""(?:/[^"<>|()]{1,2000}[^"<>|.!?(){},-])?""",
+        rf"({_ALNUM}++(?:\.{_ALNUM}++){{0,9}}\.(?:{_FILE_ENDINGS}))(?:$|[.?!,])",
+        r"[<>]?[:;=](?-i:[-o*']?[()DPdpO\\{@|\[\]])(?![a-z0-9])|[-^=~<>]_[-^=~<>]|\([-^=~<>][_.]?[-^=~<>]\)",
         r"[?!]+|\*+|_+|#+|@+|-+|\.{3,}|<<|>>",
         r"(?s).",
     )
@@ -53,17 +74,26 @@ _SPELLINGS = {
     "]": "-rsb-",
     "{": "-lcb-",
     "}": "-rcb-",
-    "&amp;": "&",
+    "&lt;": "<",
+    "&gt;": ">",
+    "¤": "$",
     "€": "$",
     "£": "#",
     "¢": "cents",
     "½": "1/2",
     "¼": "1/4",
     "¾": "3/4",
+    "⅓": "1/3",
+    "⅔": "2/3",
 }
 _BRACKETS_IN_SMILEYS = str.maketrans({"(": "-lrb-", ")": "-rrb-"})
 # pycocoevalcap's own list, and what Java cannot tokenise. Its brackets are in upper case, so they stay.
-_DROPPED = regex.compile(r"""\.+|-{1,4}|[?!,:;'"`“”„«»‹›…–—―‐‑\p{C}\p{M}]|(?=\p{S})[\U00010000-\U0010ffff]""")
+_DROPPED = regex.compile(
+    r"""\.+|-{1,4}|[?!,:;'"`“”«»‹›‛…‒–—―‐‑\p{C}\p{M}]|&(?:quot|apos|(?i:nbsp|[mn]dash|md));"""
+    r"|[\u2024-\u2027\u203c\u203d\u2043\u2045-\u205e\u2150-\u2152\u215f-\u2182\u3008-\u3011\u3013-\u301f\ufffd]"
+    r"|(?![₤€])[\u20a1-\u20cf]|(?=\p{S})[\U00010000-\U0010ffff]"
+)
+_ESCAPED_CLITIC = regex.compile(r"(?:n&apos;t|&apos;(?:[msd]|re|ve|ll))")
 _PLAIN_FORMS = str.maketrans({"’": "'", "ʼ": "'", "‘": "`", "\u00ad": None})
 _TWO_WORDS = frozenset({"cannot", "gonna", "wanna", "gotta", "lemme", "gimme"})
 
@@ -71,18 +101,19 @@ _TWO_WORDS = frozenset({"cannot", "gonna", "wanna", "gotta", "lemme", "gimme"})
 @lru_cache(maxsize=1 << 16)
 def chunk_tokens(chunk: str) -> tuple[str, ...]:
     """The tokens of a stretch of text without white space."""
-    word = chunk.lower().rstrip(",.")
-    if (
-        word.isascii()
-        and word.isalpha()
-        and word not in _TWO_WORDS
-        and (len(word) > 5 or not _ABBREVIATION.match(chunk))
-    ):
+    word = chunk.lower().removesuffix("." if chunk.endswith(".") else ",")
+    if word.isascii() and word.isalpha() and word not in _TWO_WORDS and not _ABBREVIATION.fullmatch(chunk):
         return (word,)
     plain = unicodedata.normalize("NFC", chunk.translate(_PLAIN_FORMS))
     pieces = UNSPACED_CHARACTER.sub(r" \g<0> ", plain).split()
     tokens = (token.lower() for piece in pieces for token in _scan(piece) if not _DROPPED.fullmatch(token))
-    return tuple(_SPELLINGS.get(token) or token.translate(_BRACKETS_IN_SMILEYS) for token in tokens)
+    return tuple(map(_spelling, tokens))
+
+
+def _spelling(token: str) -> str:
+    if _ESCAPED_CLITIC.fullmatch(token):
+        return token.replace("&apos;", "'")
+    return _SPELLINGS.get(token) or token.translate(_BRACKETS_IN_SMILEYS).replace("&amp;", "&")
 
 
 def _scan(text: str) -> Iterator[str]:
