@@ -23,6 +23,23 @@ from simdiv.text.fluency.rules import RULES, fluency_errors
         ("a fan spins quickly and hums quickly", ("repeated adverb",)),
         ("a baby laughs a dog is barking", ("missing conjunction",)),
         ("thunder rumbles as a woman", ("missing verb",)),
+        ("a man a man a man a man speaks", ("repeated event",)),
+        ("the sound of the sound of the sound of rain", ("repeated event",)),
+        ("a bell rings then a bell rings then a bell rings again", ("repeated event",)),
+        ("a door slams again and again and again and again and again", ("repeated event",)),
+        ("Rain falls. A gate also creaks. " * 2, ("repeated event",)),
+        ("A dog barks. Rain falls. A dog is barking.", ("repeated event",)),
+        ("It is night. A fan spins quickly and hums quickly. A door also slams.", ("repeated adverb",)),
+        ("A train passes in the distance. Gulls cry over the pier. A bell rings in the distance.", ()),
+        ("A man speaks softly to a child. Rain taps softly on the roof; the man speaks softly of the weather.", ()),
+        ("A steam engine whistles near a station. The steam engine leaves, and a crowd cheers. A crowd claps.", ()),
+        (
+            "Thunder rolls in the distance while rain drums on the tin roof of a shed, water runs down a pipe "
+            "into a barrel, and a dog howls in the distance.",
+            (),
+        ),
+        ("A child talking, a man talking, a man singing", ()),
+        ("A clock goes tick tock tick tock, on and on and on.", ()),
         ("A motorcycle passes by.", ()),
         ("The siren gets louder and louder, over and over.", ()),
         ("A dog barks, then another dog barks.", ()),
@@ -34,6 +51,14 @@ from simdiv.text.fluency.rules import RULES, fluency_errors
 )
 def test_errors_are_named(caption, errors):
     assert fluency_errors(caption) == errors
+
+
+@pytest.mark.parametrize("period", range(1, 19))
+@pytest.mark.parametrize("joint", [" ", ", ", ". "])
+def test_a_loop_of_any_period_is_flagged(period, joint):
+    text = "another old man walks his dog along the quiet river and then feeds the ducks under the bridge"
+    loop = joint.join([" ".join(text.split()[:period])] * 3)
+    assert "repeated event" in fluency_errors(f"We hear that {loop} today")
 
 
 @given(st.text() | sentences)

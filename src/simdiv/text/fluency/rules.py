@@ -1,49 +1,38 @@
 """One rule for each kind of error. A rule stays silent on words that it does not know."""
 
-import re
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import lru_cache
-from itertools import chain, groupby, pairwise
+from itertools import chain, groupby, takewhile
+from operator import eq
 
 from simdiv.text.fluency import lexicon
 from simdiv.text.fluency.lexicon import Word, look_up
-from simdiv.text.words import words
+from simdiv.text.fluency.sentences import Sentence, sentences_of
 
-RULES_VERSION = 1  # in signatures; raise it when a rule changes
+RULES_VERSION = 2  # in signatures; raise it when a rule changes
 
-_PAUSE = re.compile(r"[,;:.!?]")
 _NEVER_LAST = lexicon.ARTICLES | lexicon.BE | lexicon.CONNECTIVES | {"its", "their"}
+_LONGEST_LIST_ITEM = 6  # words
+_SHORT_SENTENCE = 16  # words; a manner or place may come back after so many
 _MOST_CLAUSES = 50  # each is compared with all before it
 
-
-class Sentence:
-    """Any pause is a comma. A clause is a stretch between connectives."""
-
-    def __init__(self, caption: str) -> None:
-        self.words = list(chain.from_iterable(map(_chunk_words, caption.split())))
-        while self.words and self.words[-1].text == ",":
-            self.words.pop()
-        self.texts = [word.text for word in self.words]
-        self.clauses: list[list[Word]] = []
-        self.comes_later: list[bool] = []  # for each clause: is it joined by a word like "then"?
-        later = False
-        for joins, part in groupby(self.words, key=lambda word: word.text in lexicon.CONNECTIVES):
-            if joins:
-                later = any(word.text in lexicon.IN_SEQUENCE for word in part)
-            else:
-                self.clauses.append(list(part))
-                self.comes_later.append(later)
+Rule = Callable[[list[Sentence]], bool]
 
 
 def fluency_errors(caption: str) -> tuple[str, ...]:
     """The names of the errors in a caption; none for a fluent one."""
-    sentence = Sentence(caption)
-    return tuple(name for name, rule in RULES.items() if rule(sentence)) if sentence.words else ()
+    sentences = sentences_of(caption)
+    return tuple(name for name, rule in RULES.items() if rule(sentences)) if sentences else ()
 
 
-def _unfinished(sentence: Sentence) -> bool:
+def _in_any_sentence(rule: Callable[[Sentence], bool]) -> Rule:
+    return lambda sentences: any(map(rule, sentences))
+
+
+def _unfinished(sentences: list[Sentence]) -> bool:
     """It stops at a word that needs another: "a dog barks and a", "followed by", "rain falls on a loud"."""
+    sentence = sentences[-1]
     *_, third, before, last = "", "", *sentence.texts
     if (before, last) in (("a", "while"), ("now", "then")) or (third, before, last) == ("now", "and", "then"):
         return False
@@ -56,18 +45,31 @@ def _unfinished(sentence: Sentence) -> bool:
     return before in ("a", "an") and sentence.words[-1].adjective and not sentence.words[-1].noun
 
 
-def _repeated_event(sentence: Sentence) -> bool:
+def _repeated_event(sentences: list[Sentence]) -> bool:
     """Words that say nothing new: "a dog barks and a dog is barking", "a door is closed and closed"."""
-    return any(chain(_stutters(sentence.words), _echoing_clauses(sentence), _echoing_nouns(sentence), _loops(sentence)))
+    checks = _doubled_words, _echoing_clauses, _echoing_nouns, _echoing_phrases
+    within = (found for sentence in sentences for check in checks for found in check(sentence))
+    return any(chain(within, _echoing_sentences(sentences), _loops(sentences)))
+
+
+def _event(words: list[Word]) -> set[str]:
+    return {word.lemma for word in words if word.content and not word.adverb} - lexicon.PLACES
+
+
+def _echoing_sentences(sentences: list[Sentence]) -> Iterator[bool]:
+    """Sentences share their subjects and places, so only one that says all of an earlier one again is an echo."""
+    events = [_event(sentence.words) for sentence in sentences[:_MOST_CLAUSES]]
+    for place, (sentence, event) in enumerate(zip(sentences, events, strict=False)):
+        if place and event and not sentence.repeats_on_purpose:
+            yield event in events[place - 1 if any(sentence.comes_later[:1]) else 0 : place]
 
 
 def _echoing_clauses(sentence: Sentence) -> Iterator[bool]:
-    if not lexicon.ONCE_MORE.isdisjoint(sentence.texts):
+    if sentence.repeats_on_purpose:
         return
     seen: list[set[str]] = []
     for clause, later in zip(sentence.clauses[:_MOST_CLAUSES], sentence.comes_later, strict=False):
-        event = {word.lemma for word in clause if word.content and not word.adverb} - lexicon.PLACES
-        if event:
+        if event := _event(clause):
             # A sound may well come back after another: "a man speaks, a door slams, then a man speaks".
             for earlier in seen[-1:] if later else seen:
                 yield event == earlier or (
@@ -83,10 +85,8 @@ def _echoing_nouns(sentence: Sentence) -> Iterator[bool]:
             yield clause[-1] in clause[:-2]
 
 
-def _stutters(tokens: list[Word]) -> Iterator[bool]:
-    for first, second in pairwise(tokens):
-        if first.text == second.text != ",":
-            yield not _may_double(first)
+def _doubled_words(sentence: Sentence) -> Iterator[bool]:
+    tokens = sentence.words
     for first, joint, second, after in zip(tokens, tokens[1:], tokens[2:], [*tokens[3:], look_up(",")], strict=False):
         if joint.text == "and" and first.text == second.text and not after.content:
             yield not _may_double(first) and not first.adverb
@@ -96,21 +96,69 @@ def _may_double(word: Word) -> bool:
     return word.text in lexicon.DOUBLED_ON_PURPOSE or (word.adjective and word.text.endswith("er"))
 
 
-def _loops(sentence: Sentence) -> Iterator[bool]:
+def _echoing_phrases(sentence: Sentence) -> Iterator[bool]:
     """The same phrase twice with nothing to say that time has passed, or three times in any case."""
     texts = sentence.texts
-    if len(texts) - len(set(texts)) > 2 and lexicon.ONCE_MORE.isdisjoint(texts):
+    if len(texts) - len(set(texts)) > 2 and not sentence.repeats_on_purpose:
         triples = zip(texts, texts[1:], texts[2:], strict=False)
         phrases = Counter(phrase for phrase in triples if lexicon.FUNCTION_WORDS.isdisjoint(phrase[1:]))
         yield max(phrases.values(), default=0) > (2 if any(sentence.comes_later) else 1)
 
 
+def _loops(sentences: list[Sentence]) -> Iterator[bool]:
+    """A stretch of any length that follows itself, as when a decoder is stuck: "a man a man a man speaks"."""
+    tokens = [word for sentence in sentences for word in (*sentence.words, look_up(","))]
+    texts = [word.text for word in tokens]
+    for period in _likely_periods(texts):
+        start = 0
+        for repeats, run in groupby(map(eq, texts, texts[period:])):
+            length = len(list(run))
+            if repeats and length >= period:
+                stretch = tokens[start : start + period]
+                joint = len(list(takewhile(lambda word: word.text in lexicon.CONNECTIVES, reversed(stretch))))
+                # The last time round needs no joint after it: "it rings, then it rings, then it rings".
+                yield (length + joint) // period + 1 > _times_allowed(stretch)
+            start += length
+
+
+def _likely_periods(texts: list[str]) -> list[int]:
+    """In a loop, many words come back after exactly its period."""
+    if len(set(texts)) == len(texts):
+        return []
+    last_place: dict[str, int] = {}
+    distances: Counter[int] = Counter()
+    for place, text in enumerate(texts):
+        if text in last_place:
+            distances[place - last_place[text]] += 1
+        last_place[text] = place
+    return [distance for distance, count in distances.items() if 5 * count >= distance]
+
+
+def _times_allowed(stretch: list[Word]) -> float:
+    """How often in a row a writer might use it: "on and on and on", "tick tock tick tock"."""
+    spoken = [word for word in stretch if word.text != ","]
+    if not spoken:
+        return math.inf
+    if all(_may_double(word) or (word.text == "and" and len(spoken) > 1) for word in spoken):
+        return 3
+    if len(stretch) == 1:
+        return 1
+    in_time = any(word.text in lexicon.IN_SEQUENCE or word.text in lexicon.ONCE_MORE for word in spoken)
+    idiom = len(stretch) == 2 and all(word.text == word.lemma not in lexicon.ARTICLES for word in spoken)
+    # The items of a list share their ends by chance: "a child talking, a man talking, a man singing".
+    listed = len(spoken) < min(len(stretch), _LONGEST_LIST_ITEM + 1)
+    return 2 if in_time or idiom or listed else 1
+
+
 def _repeated_adverb(sentence: Sentence) -> bool:
     """The same manner or place twice: "fires rapidly and rapidly", "in the distance ... in the distance"."""
-    adverbs = [
-        word.text for word in sentence.words if word.adverb or word.text in lexicon.PLACES or word.text == "times"
-    ]
-    return len(set(adverbs)) < len(adverbs) and lexicon.ONCE_MORE.isdisjoint(sentence.texts)
+    last_place: dict[str, int] = {}
+    for place, word in enumerate(sentence.words):
+        if word.adverb or word.text in lexicon.PLACES or word.text == "times":
+            if place - last_place.get(word.text, -math.inf) <= _SHORT_SENTENCE:
+                return not sentence.repeats_on_purpose
+            last_place[word.text] = place
+    return False
 
 
 def _missing_conjunction(sentence: Sentence) -> bool:
@@ -150,16 +198,10 @@ def _missing_verb(sentence: Sentence) -> bool:
     return bare and (previous[-1].inflected_verb or texts[-3] in ("as", "while"))
 
 
-RULES: dict[str, Callable[[Sentence], bool]] = {
+RULES: dict[str, Rule] = {
     "unfinished sentence": _unfinished,
     "repeated event": _repeated_event,
-    "repeated adverb": _repeated_adverb,
-    "missing conjunction": _missing_conjunction,
-    "missing verb": _missing_verb,
+    "repeated adverb": _in_any_sentence(_repeated_adverb),
+    "missing conjunction": _in_any_sentence(_missing_conjunction),
+    "missing verb": _in_any_sentence(_missing_verb),
 }
-
-
-@lru_cache(maxsize=1 << 16)
-def _chunk_words(chunk: str) -> tuple[Word, ...]:
-    first, *others = map(words, _PAUSE.split(chunk))
-    return tuple(map(look_up, chain(first, *([",", *piece] for piece in others))))
