@@ -46,6 +46,52 @@ def test_matches(caption, hints, expected):
     assert sounds(caption, hints) == expected
 
 
+# Model-written and model-labelled.
+@pytest.mark.parametrize(
+    ("caption", "hint", "words"),
+    [
+        ("Singing birds", "birds singing", "Singing birds"),
+        ("a park with singing little birds", "birds singing", "singing little birds"),
+        ("birds are loudly singing", "birds singing", "birds are loudly singing"),
+        ("Wind, and birds can be heard singing.", "birds singing", "birds can be heard singing"),
+        ("the voices of children", "children voices", "voices of children"),
+        ("the voices of several young children", "children voices", "voices of several young children"),
+        ("a barking dog", "dog barking", "barking dog"),
+        ("the barking of a small dog", "dog barking", "barking of a small dog"),
+        ("adults are quietly talking", "adults talking", "adults are quietly talking"),
+        ("the noise of traffic", "traffic noise", "noise of traffic"),
+        ("the meowing of a cat", "Cat", "meowing of a cat"),
+        ("a bird sings", "singing birds", "bird sings"),
+        ("a kazoo softly drones", "droning kazoos", "kazoo softly drones"),
+        ("seals' cries", "the cries of seals", "seals' cries"),
+        ("a St. Bernard", "St. Bernard", "St. Bernard"),
+    ],
+)
+def test_a_hint_in_other_word_orders(caption, hint, words):
+    assert [text for text, hinted in sounds(caption, [hint]) if hinted] == [words]
+
+
+@pytest.mark.parametrize(
+    ("caption", "hint"),
+    [
+        ("dog hot", "hot dog"),
+        ("it is hot. A dog pants", "hot dog"),
+        ("a dog and singing", "dog singing"),
+        ("a truck fire", "Fire truck"),
+        ("near the fire a truck stops", "Fire truck"),
+        ("birds, singing and clapping", "birds singing"),
+        ("singing; birds", "birds singing"),
+        ("birds - singing", "birds singing"),
+        ("birds are not singing", "birds singing"),
+        ("a woman singing birds flying", "birds singing"),
+        ("someone singing a bird flies", "birds singing"),
+        ("someone sings birds", "birds singing"),
+    ],
+)
+def test_the_same_words_are_not_always_the_hint(caption, hint):
+    assert not any(hinted for _, hinted in sounds(caption, [hint]))
+
+
 def test_own_vocabulary():
     vocabulary = {"hot dog": [], "sofa": ["couch"], "dog": []}
     found = sounds("a dog eats a hot dog on the couch in the rain", ["dog", "sofa"], vocabulary=vocabulary)

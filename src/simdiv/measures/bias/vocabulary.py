@@ -4,18 +4,16 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import pairwise
 from typing import Any, Self
 
 from simdiv.core.errors import InputError
 from simdiv.core.inputs import as_text_rows, as_texts, as_tuples
+from simdiv.measures.bias.wording import PAUSE, Role, Word, look_up, words_and_pauses
 from simdiv.text.audioset import ontology, packaged_table
-from simdiv.text.lemmas import lemmas
-from simdiv.text.words import words
 
 Phrase = tuple[str, ...]
 
-# Left out on both sides, so that "the birds are singing" holds the phrase "birds singing".
-GLUE = {"en": frozenset({"a", "an", "the", "be"})}
 _LONGEST_PHRASE = 50
 _AUDIOSET_ID = re.compile(r"/[a-z]/\w+")
 
@@ -49,13 +47,17 @@ class Vocabulary:
             for phrase in dict.fromkeys(sound.phrases + sound.synonyms):
                 self.by_phrase[phrase] = (*self.by_phrase.get(phrase, ()), sound)
         self.words = frozenset(word for phrase in self.by_phrase for word in phrase)
+        # The words that can begin a mention: first in a phrase, or last in one that is turned round.
+        self.openers = frozenset(phrase[end] for phrase in self.by_phrase for end in (0, -1))
+        self.word_pairs = frozenset(pair for phrase in self.by_phrase for pair in pairwise(phrase))
         self.phrase_starts = frozenset(phrase[: end + 1] for phrase in self.by_phrase for end in range(len(phrase)))
         self.classes_named = cache(self._classes_named)
 
     def with_hints(self, hints: Sequence[str]) -> tuple[Self, list[Hint]]:
         """The vocabulary after the hints have joined it, and what each hint stands for."""
         names = [_name_of(hint) for hint in hints]
-        phrases = [_phrase("The hint", name, self.language) for name in names]
+        spellings = [_spellings("The hint", name, self.language) for name in names]
+        phrases = [next((phrase for phrase in row if phrase in self.by_phrase), row[0]) for row in spellings]
         new = {
             phrase: _users_class(name, (), self.language)
             for name, phrase in zip(names, phrases, strict=True)
@@ -95,10 +97,10 @@ def make_vocabulary(given: Any, language: str) -> Vocabulary:
 def _users_class(name: str, synonyms: Sequence[str], language: str) -> SoundClass:
     """A class with an AudioSet name keeps that class's phrases and its place in the hierarchy."""
     name = _name_of(name)
-    others = tuple(_phrase("The synonym", synonym, language) for synonym in synonyms)
+    others = tuple(phrase for synonym in synonyms for phrase in _spellings("The synonym", synonym, language))
     if language == "en" and (known := _audioset().by_name.get(_plain(name))):
         return SoundClass(name, known.phrases, others, known.lineage, known.id)
-    return SoundClass(name, (_phrase("The class", name, language),), others)
+    return SoundClass(name, _spellings("The class", name, language), others)
 
 
 def _name_of(name_or_id: str) -> str:
@@ -110,9 +112,26 @@ def _name_of(name_or_id: str) -> str:
     return ontology()[name].name
 
 
+def _spellings(kind: str, name: str, language: str) -> tuple[Phrase, ...]:
+    """The name's phrase; then with its pauses ("St. Bernard"); then with its source first ("singing birds")."""
+    phrase, written = _phrase(kind, name, language), _words_of(name, language)
+    paused = tuple(word.lemma for word in written)
+    while paused[-1] == PAUSE:
+        paused = paused[:-1]
+    if len(phrase) > 2 and phrase[1] == "of" and language == "en":
+        turned = (*phrase[2:], phrase[0])
+    else:
+        turned = (*phrase[1:], phrase[0]) if written[0].participle and len(phrase) == 2 else phrase
+    return tuple(dict.fromkeys((phrase, paused[paused.index(phrase[0]) :], turned)))
+
+
+def _words_of(name: str, language: str) -> list[Word]:
+    forms = [form for chunk in name.replace("_", " ").split() for form in words_and_pauses(chunk)]
+    return [word for word in look_up(forms, language) if word.role is not Role.GLUE]
+
+
 def _phrase(kind: str, name: str, language: str) -> Phrase:
-    glue = GLUE.get(language, ())
-    phrase = tuple(lemma for lemma in lemmas(words(name.replace("_", " ")), language) if lemma not in glue)
+    phrase = tuple(word.lemma for word in _words_of(name, language) if word.lemma != PAUSE)
     if not phrase:
         raise InputError(f"{kind} {name!r} has no word to look for.")
     if len(phrase) > _LONGEST_PHRASE:
