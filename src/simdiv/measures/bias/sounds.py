@@ -111,15 +111,15 @@ def _readings(words: Sequence[Word], start: int, vocabulary: Vocabulary) -> list
 
 def _next_in_phrase(words: Sequence[Word], place: int) -> Iterator[int]:
     """The places at which a phrase can go on. Only a verb can come after an adverb or the like."""
-    needs_verb = False
+    skipped: set[str] = set()
     for later, word in enumerate(words[place + 1 : place + 2 + _LONGEST_GAP], place + 1):
         if word.role is Role.GLUE:
             continue
-        if word.verb or not needs_verb:
+        if not skipped or (word.verb and word.lemma not in skipped):
             yield later
         if word.role is not Role.BEFORE_VERB:
             return
-        needs_verb = True
+        skipped.add(word.lemma)
 
 
 def _sources_after(words: Sequence[Word], place: int) -> Iterator[int]:
