@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from simdiv.datasets.sources import sample_pairs as sample_pairs
     from simdiv.demos.app import demo_page as demo_page
     from simdiv.demos.app import launch_demo as launch_demo
+    from simdiv.encoders.loading import free_models as free_models
     from simdiv.integrations.evaluate_module import EvaluateModule as EvaluateModule
     from simdiv.integrations.loading import load as load
     from simdiv.jobs.audit import audit as audit
@@ -55,6 +56,7 @@ _HOMES = {
     "compare_systems": "scoring.caption_similarity",
     "cross_lingual_sts": "scoring.cross_lingual_sts",
     "demo_page": "demos.app",
+    "free_models": "encoders.loading",
     "launch_demo": "demos.app",
     "lexical_diversity": "scoring.lexical_diversity",
     "load": "integrations.loading",

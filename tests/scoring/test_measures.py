@@ -144,3 +144,9 @@ def test_published_scripts_use_only_public_names():
         text = script.read_text("utf-8")
         assert "from simdiv" not in text
         assert set(re.findall(r"\bsimdiv\.(\w+)", text)) <= set(simdiv.__all__)
+
+
+def test_a_cross_encoder_by_name_keeps_its_head(cross_encoder):
+    pairs = [clip[:2] for clip in CLIPS]
+    result = simdiv.cross_lingual_sts(pairs, [1, 2, 3], scorer="cross-encoder/ms-marco-MiniLM-L6-v2", details=True)
+    assert result["details"]["scores"] == pytest.approx(cross_encoder.predict(pairs), abs=1e-4)

@@ -9,21 +9,30 @@ from typing import Any, TypeVar
 from simdiv.core.errors import unknown
 from simdiv.core.files import FilePath, existing_file
 from simdiv.core.folders import cache_folder
+from simdiv.core.keywords import given, public
 from simdiv.datasets import audiocaps, clotho, macs, prepared, translated_sts
 from simdiv.datasets.source import BadCachedFile, Recipe, Source
 
 DATASETS: dict[str, Any] = {"macs": macs, "translated_sts": translated_sts, "clotho": clotho, "audiocaps": audiocaps}
-Result = TypeVar("Result")
+Value = TypeVar("Value")
 
 
-def load_dataset(name: str, config: str | None = None, data_dir: FilePath | None = None, **options: Any) -> Any:
+@public
+def load_dataset(
+    name: str,
+    config: str | None = None,
+    data_dir: FilePath | None = None,
+    *,
+    audio_dir: FilePath | None = None,
+    hints: bool | None = None,
+    streaming: bool = False,
+) -> Any:
     """A `datasets.DatasetDict`. Original files that are not in `data_dir` are downloaded.
 
     The config is "clips" by default, or "all" for translated_sts. Options: `audio_dir` for macs, `hints` for
     audiocaps, and `streaming` for any.
     """
-    streaming = options.pop("streaming", False)
-    folder = cached(name, data_dir, **options)
+    folder = cached(name, data_dir, **given({"audio_dir": audio_dir, "hints": hints}))
     configs = (prepared.manifest(folder) or {})["configs"]
     config = config or ("all" if "all" in configs else "clips")
     if config not in configs:
@@ -62,8 +71,8 @@ def _in_cache(name: str, recipe: Recipe) -> Path:
 
 
 def _with_recipe(
-    name: str, data_dir: FilePath | None, options: dict[str, Any], use: Callable[[Recipe], Result]
-) -> Result:
+    name: str, data_dir: FilePath | None, options: dict[str, Any], use: Callable[[Recipe], Value]
+) -> Value:
     try:
         return use(_recipe(name, data_dir, options))
     except BadCachedFile:

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Collection, Sequence
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -62,6 +63,16 @@ class Readability:
                     if ids.count(unknown) > _MOST_FOREIGN * len(ids) or _is_foreign(own, alphabets):
                         found.append(text)
             return found
+
+
+_OF_MODELS: WeakKeyDictionary[Any, Readability] = WeakKeyDictionary()
+
+
+def readability_of(model: Any) -> Readability:
+    """A caller's model comes again with each call, but its vocabulary need not be read again."""
+    if model not in _OF_MODELS:
+        _OF_MODELS[model] = Readability(getattr(model, "tokenizer", None))
+    return _OF_MODELS[model]
 
 
 def _is_foreign(text: str, alphabets: Alphabets) -> bool:

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -19,13 +18,11 @@ from simdiv.encoders.batching import run_in_batches, token_limit, tokenize
 from simdiv.encoders.isolation import torch_defaults
 from simdiv.encoders.loading import load_once
 from simdiv.encoders.packed import Backbone, packed_backbone
-from simdiv.encoders.readability import Readability
+from simdiv.encoders.readability import readability_of
 from simdiv.encoders.runtime import inference, pick_device, pick_dtype
 
 _STATES = "last_hidden_state"
 _PLAIN_HEADS = ("Pooling", "Dense", "Normalize", "LayerNorm")
-# A caller's model gets a new encoder at each call, but its vocabulary need not be read again.
-_READABILITY: WeakKeyDictionary[torch.nn.Module, Readability] = WeakKeyDictionary()
 
 
 class SentenceEncoder(Encoder):
@@ -41,10 +38,17 @@ class SentenceEncoder(Encoder):
         limit = token_limit(self._transformer, model.max_seq_length) if self._transformer else 0
         if frozen and limit:
             model.max_seq_length = limit  # for its own pass; a caller's model is left as it is
-        if model not in _READABILITY:
-            _READABILITY[model] = Readability(getattr(model, "tokenizer", None))
         used = dtype if self._backbone else torch.float32
-        super().__init__(name, model.device, used, limit, _READABILITY[model], frozen=frozen)
+        super().__init__(name, model.device, used, limit, readability_of(model), frozen=frozen)
+
+    @property
+    def is_cross_encoder(self) -> bool:
+        """Loaded as an encoder of sentences, such a model loses its head, and its vectors mean nothing."""
+        config: Any = getattr(self._transformer, "config", None)
+        classifies = any(
+            name.endswith("SequenceClassification") for name in getattr(config, "architectures", None) or ()
+        )
+        return classifies and config.num_labels == 1
 
     def cosines(
         self, left: Sequence[str], right: Sequence[str], store: Store, *, left_is_passing: bool = False

@@ -82,7 +82,7 @@ class _BagOfWords(_Adapter):
 
 
 class _Embeddings(_Adapter):
-    """The cosine of two sentence embeddings."""
+    """The cosine of two sentence embeddings; or, if a name turns out to be a cross-encoder's, its score."""
 
     symmetric = takes_prompt = True
 
@@ -91,10 +91,13 @@ class _Embeddings(_Adapter):
         return isinstance(given, str | os.PathLike) or _is_model(given, "SentenceTransformer")
 
     def score_pairs(self, pairs: Pairs) -> PairScores:
+        from simdiv.encoders.cross import cross_encoder
         from simdiv.encoders.sentences import sentence_encoder
 
         context = pairs.context
         encoder = sentence_encoder(self.given, context.device, context.precision, pairs.prompt)
+        if isinstance(self.given, str | os.PathLike) and encoder.is_cross_encoder:
+            return _CrossEncoder(cross_encoder(encoder.name, context.device)).score_pairs(pairs)
         scores = encoder.cosines(pairs.first, pairs.second, context.store, left_is_passing=pairs.first_is_passing)
         settings = {"scorer": encoder.name, "prompt": encoder.prompt or None, "precision": encoder.precision}
         return PairScores(scores, dict(settings))
@@ -108,8 +111,9 @@ class _CrossEncoder(_Adapter):
     def score_pairs(self, pairs: Pairs) -> PairScores:
         from simdiv.encoders.cross import cross_scores
 
+        scores = cross_scores(self.given, pairs.first, pairs.second, first_is_predicted=pairs.first_is_passing)
         name = f"cross-encoder({self.given.config.name_or_path})"
-        return PairScores(cross_scores(self.given, pairs.first, pairs.second), {"scorer": name})
+        return PairScores(scores, {"scorer": name})
 
 
 class _Function(_Adapter):

@@ -2,15 +2,12 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Mapping
-from importlib import resources
 from pathlib import Path
 
 from simdiv.core.errors import InputError, some_of
 
 RECORD = "simdiv-export.json"
-MARK = "# Written by simdiv export."
 _FORMAT_VERSION = 1
 
 
@@ -21,32 +18,24 @@ def record_of(files: Mapping[str, bytes]) -> bytes:
 
 def obsolete_files(folder: Path, new: Mapping[str, bytes]) -> list[Path]:
     """The earlier export's files that `new` lacks. Raises if writing `new`, or removing those, would lose work."""
-    project = folder / "pyproject.toml"
-    has_record = (folder / RECORD).is_file()
-    if has_record:
-        recorded = _read_record(folder / RECORD)
-    elif project.is_file() and MARK.encode() in project.read_bytes():
-        recorded = _record_of_first_release(folder.name)
-    elif present := sorted(path.name for path in folder.glob("[!.]*")):
-        raise InputError(f"{folder} holds other files ({some_of(present)}). Export to an empty folder.")
-    else:
+    if not (folder / RECORD).is_file():
+        if present := sorted(path.name for path in folder.glob("[!.]*")):
+            raise InputError(f"{folder} holds other files ({some_of(present)}). Export to an empty folder.")
         return []
+    recorded = _read_record(folder / RECORD)
 
     def is_ours(name: str) -> bool:
         if not (folder / name).is_file():
             return False
-        content = (folder / name).read_bytes()
-        if name in new and _digest(content) == _digest(new[name]):  # an interrupted export leaves such files
-            return True
-        return _digest(content if has_record else _without_owner(content)) == recorded.get(name)
+        found = _digest((folder / name).read_bytes())
+        return found == recorded.get(name) or (name in new and found == _digest(new[name]))  # as after an interruption
 
     # The names come from the folder, so a record cannot point outside it.
     names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*"))
     touched = [name for name in names if name in new or name in recorded]
     if edited := [name for name in touched if not is_ours(name)]:
-        cause = "edited since the last export" if has_record else f"edited, or exported without a {RECORD}"
         raise InputError(
-            f"{folder} has files that were {cause}: {some_of(edited)}. Nothing was written. "
+            f"{folder} has files that were edited since the last export: {some_of(edited)}. Nothing was written. "
             "Move them away, or export to another folder."
         )
     return [folder / name for name in touched if name not in new]
@@ -65,17 +54,3 @@ def _read_record(path: Path) -> dict[str, str]:
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path} is damaged. Export to another folder.") from error
     raise InputError(f"{path} has format {stated['format']}, and this simdiv reads {_FORMAT_VERSION}. Upgrade simdiv.")
-
-
-def _record_of_first_release(space: str) -> dict[str, str]:
-    """simdiv 0.1.0 wrote no record, so we carry the digests of what it exported."""
-    lines = (resources.files("simdiv.publishing") / "exported_by_0.1.0.tsv").read_text("utf-8").splitlines()
-    rows = (line.split("\t") for line in lines if not line.startswith("#"))
-    return {name: digest for holder, name, digest in rows if holder in ("*", space)}
-
-
-def _without_owner(content: bytes) -> bytes:
-    """A file as 0.1.0 wrote it when no owner was named."""
-    address = rb"(?<=# From: )git\+https://huggingface\.co/spaces/[\w.-]+/\w+"
-    content = re.sub(address, b"<folder or git+URL of the simdiv repository>", content)
-    return re.sub(rb'(?m)(^\w+ = evaluate\.load\(")[\w.-]+/', rb"\1metrics/", content)

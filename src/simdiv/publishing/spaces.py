@@ -15,7 +15,7 @@ from simdiv.core.files import replacing
 from simdiv.core.folders import DATASETS_SCRIPTS, METRICS, PACKAGE
 from simdiv.datasets.loading import DATASETS
 from simdiv.integrations.loading import MODULES
-from simdiv.publishing.earlier_export import MARK, RECORD, obsolete_files, record_of
+from simdiv.publishing.earlier_export import RECORD, obsolete_files, record_of
 
 _SOURCE_ENDINGS = (".py", ".typed", ".txt", ".tsv", ".csv", ".json", ".jsonl", ".html", ".css")
 
@@ -33,6 +33,9 @@ def export_spaces(target: Path, owner: str | None) -> dict[Path, list[Path]]:
     for folder, files in spaces.items():
         for path in obsolete[folder]:
             _remove(path, folder)
+        if not (folder / RECORD).exists():  # marks the folder as ours, should a first export be interrupted
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / RECORD).write_bytes(record_of({}))
         files[RECORD] = record_of(files)  # last, so that the earlier record holds until all else is written
         for name, content in files.items():
             with replacing(folder / name) as draft:
@@ -57,7 +60,7 @@ def _own_files(name: str, owner: str | None) -> dict[str, str]:
     if owner:
         card = card.replace('evaluate.load("metrics/', f'evaluate.load("{owner}/')
     files = {
-        "pyproject.toml": _project(requirements),  # first, since it marks the folder as ours
+        "pyproject.toml": _project(requirements),
         "requirements.txt": "\n".join(requirements) + "\n",
         "LICENSE": metadata.distribution("simdiv").read_text("licenses/LICENSE") or "Apache-2.0\n",
         "README.md": card if name in MODULES else _space_card(name, card),
@@ -90,7 +93,7 @@ def _space_card(name: str, dataset_card: str) -> str:
 
 
 def _project(requirements: list[str]) -> str:
-    return f"""{MARK}
+    return f"""# Written by simdiv export.
 [build-system]
 requires = ["setuptools>=77"]
 build-backend = "setuptools.build_meta"

@@ -14,7 +14,7 @@ from simdiv.core.keys import Key
 from simdiv.core.signatures import fingerprint
 from simdiv.measures.bias import evidence
 from simdiv.measures.bias.formulas import Echoes, GivenHints, relation, unmentioned_share
-from simdiv.measures.bias.sounds import Mentions, find_mentions
+from simdiv.measures.bias.sounds import MATCHING_VERSION, Mentions, find_mentions
 from simdiv.measures.bias.vocabulary import Hint, SoundClass, Vocabulary, make_vocabulary
 from simdiv.stats.outcome import Outcome
 from simdiv.stats.statistic import Statistic
@@ -39,7 +39,7 @@ def measure_bias(captions: Clips, hint_lists: Sequence[tuple[str, ...]], classes
     base = make_vocabulary(classes, language)
     vocabulary, hints, given = _read_hints(base, hint_lists, captions)
     lemmas = captions.processed(language, lemmatize=True)
-    mentions, sounds = _sounds(lemmas, vocabulary, hints, given)
+    mentions, sounds = _sounds(captions, vocabulary, hints, given)
     words = _sound_words(lemmas, vocabulary, hints, given)
     covered = sounds.counts > 0
 
@@ -61,22 +61,24 @@ def measure_bias(captions: Clips, hint_lists: Sequence[tuple[str, ...]], classes
         "matches": partial(evidence.matches, captions, mentions, sounds),
         "hints": partial(evidence.uptake, hints, given, sounds),
     }
-    return Outcome(values, {"vocabulary": name, "lemmas": language}, behind, keys=KEYS)
+    return Outcome(
+        values, {"vocabulary": name, "lemmas": language, "matching": f"v{MATCHING_VERSION}"}, behind, keys=KEYS
+    )
 
 
 def unmentioned(captions: Clips, tag_lists: Sequence[tuple[str, ...]], classes: Any, language: str) -> Statistic:
     """The share of its tags that each caption does not mention."""
     vocabulary, tags, given = _read_hints(make_vocabulary(classes, language), tag_lists, captions)
-    _, sounds = _sounds(captions.processed(language, lemmatize=True), vocabulary, tags, given)
+    _, sounds = _sounds(captions, vocabulary, tags, given)
     return Statistic.mean(unmentioned_share(sounds.mentioned_hints(), given), clip_offsets=captions.clip_offsets)
 
 
 def _sounds(
-    lemmas: Tokens, vocabulary: Vocabulary, hints: Sequence[Hint], given: GivenHints
+    captions: Clips, vocabulary: Vocabulary, hints: Sequence[Hint], given: GivenHints
 ) -> tuple[Mentions, Echoes]:
-    mentions = find_mentions(lemmas, vocabulary)
+    mentions = find_mentions(captions.texts, vocabulary)
     hints_of_kind = _hints_sharing(mentions.kinds, [hint.classes for hint in hints])
-    return mentions, Echoes(mentions.kind, lemmas.caption_of_token[mentions.first], hints_of_kind, given)
+    return mentions, Echoes(mentions.kind, captions.words.caption_of_token[mentions.first], hints_of_kind, given)
 
 
 def _read_hints(
