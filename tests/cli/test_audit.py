@@ -1,4 +1,5 @@
 import json
+import random
 import re
 
 import pandas as pd
@@ -108,19 +109,14 @@ def test_a_file_after_the_hints_is_not_taken_for_one(cli, capsys):
 def test_users_text_stays_text_in_the_report_and_on_a_terminal(cli, tmp_path):
     nasty = "<script>alert(1)</script> {{7*7}} \x1b[2J"
     path = tmp_path / "<b>.csv"
-    rows = [(f"<i>{n}", "<u>", caption) for n, clip in enumerate(CLIPS) for caption in (*clip, nasty)]
+    rows = [(f"<i>{n}", "<u>", caption) for n, clip in enumerate(CLIPS * 10) for caption in (*clip, nasty)]
     pd.DataFrame(rows, columns=["clip", "hints", "caption"]).to_csv(path, index=False)
     _, output, _ = cli("audit", path, "--by", "clip", "--html", tmp_path / "report.html", *LEXICAL)
     page = (tmp_path / "report.html").read_text()
     assert "\x1b" not in output
     assert "&lt;script&gt;alert(1)&lt;/script&gt; {{7*7}}" in page
     assert not re.search(r"<script|<b>|<i>|<u>|src=|href=|url\(", page)
-    assert (
-        page.index("Findings")
-        < page.index("95% bootstrap interval")
-        < page.index("<svg")
-        < page.index("lexical_diversity|")
-    )
+    assert page.index("Findings") < page.index("95% interval") < page.index("<svg") < page.index("lexical_diversity|")
 
 
 @pytest.mark.parametrize(
@@ -137,3 +133,22 @@ def test_errors_are_one_plain_line(cli, arguments, message):
     status, output, error = cli("audit", *arguments)
     assert (status, output, error.count("\n")) == (2, "", 1)
     assert message in error
+
+
+def test_datasets_are_compared_at_an_equal_number_of_words(cli, audit, tmp_path):
+    rng, paths = random.Random(0), {}
+    for name, words, clips in (("small", 2000, 100), ("twin", 2000, 300), ("large", 50, 2000)):
+        captions = (" ".join(f"w{rng.randrange(words)}" for _ in range(5)) for _ in range(clips))
+        (paths.setdefault(name, tmp_path / f"{name}.txt")).write_text("\n".join(captions))
+    output = " ".join(cli("audit", paths["large"], paths["small"], "--html", tmp_path / "report.html")[1].split())
+    assert "small is more varied than large: among 500 words of each" in output
+    assert "small is more varied than large" in (tmp_path / "report.html").read_text()
+    assert "cannot tell which" in cli("audit", paths["small"], paths["twin"])[1]
+    twin = audit(paths["small"], paths["twin"])["twin"]["at_equal_size"]
+    assert twin["vocab_size"] == pytest.approx(2000 * (1 - (1 - 1 / 2000) ** 500), abs=2 * twin["standard_error"])
+
+
+def test_clotho_is_more_varied_than_audiocaps(cli, shared):
+    _, output, _ = cli("audit", "audiocaps", "clotho", "--data-dir", shared / "data", "--measures", "none")
+    assert "clotho is more varied than audiocaps" in output
+    assert re.search(r"^MATTR +0\.66\d +0\.70\d$", output, re.MULTILINE)

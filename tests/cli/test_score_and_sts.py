@@ -16,14 +16,15 @@ def test_score_equals_the_module(cli):
     files = SAMPLES / "predictions.csv", SAMPLES / "captions.csv"
     result = json.loads(cli("score", files[0], "--references", files[1], "--json")[1])
     expected = simdiv.caption_similarity(*simdiv.read_system(*files), confidence=0.95)
+    del result["reading"]
     assert result.pop("signature") == expected.signature
-    assert same(result, expected, 1e-6)
+    assert same({key: np.nan if value is None else value for key, value in result.items()}, expected, 1e-6)
 
 
 def test_a_system_does_not_differ_from_itself(cli):
     system = SAMPLES / "predictions.csv"
     _, output, _ = cli("score", system, system, "--references", SAMPLES / "captions.csv", "--measures", "cider_d")
-    assert re.search(r"^CIDEr-D +(\S+ \[.*?\]) +\1 +1\.000$", output, re.MULTILINE)
+    assert re.search(r"^CIDEr-D +(\S+) +\1 +1\.000$", output, re.MULTILINE)
 
 
 def test_three_real_systems(cli, shared):
@@ -45,7 +46,7 @@ def test_three_real_systems(cli, shared):
 def test_sts_on_its_sample_prints_the_matrix(cli):
     status, output, _ = cli("sts", "--baseline", "bow")
     assert (status, "model-labelled" in output, "Over baseline" in output) == (0, True, True)
-    assert len(re.findall(r"^(?:en|cs|de|fr)(?: +0\.\d+ \[0\.\d+, [01]\.\d+\]){4}$", output, re.MULTILINE)) == 4
+    assert len(re.findall(r"^(?:en|cs|de|fr)(?: +0\.\d+){4}$", output, re.MULTILINE)) == 4
 
 
 def test_sts_on_semeval_and_the_stand_in(cli, shared):

@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,31 +8,74 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import simdiv
-from simdiv.stats.comparison import interval, paired_p_value, resample
+from simdiv.core.options import Options
+from simdiv.stats.comparison import compare
 from simdiv.stats.correlation import pearson, spearman
-from simdiv.stats.samples import Sums
-from simdiv.stats.statistic import Statistic
+
+KEY = simdiv.Key("mean", "Mean", "The mean.", (-math.inf, math.inf))
 
 
-def sample_of(values):
-    return Sums({"mean": Statistic.mean(values)}, None)
+def estimates(*systems, key=KEY, **options):
+    outcomes = [simdiv.Outcome({"mean": simdiv.Statistic.mean(values)}, keys=[key]) for values in systems]
+    return [each["mean"] for each in compare(outcomes, Options(**options))]
 
 
 def test_interval_of_a_mean_is_near_the_normal_one():
     values = np.random.default_rng(1).normal(3, 2, 2000)
-    samples = resample([sample_of(values)], 4000, seed=0)[0]["mean"]
-    assert interval(samples, 0.95) == pytest.approx(
-        stats.norm.interval(0.95, values.mean(), stats.sem(values)), abs=0.01
-    )
+    expected = stats.norm.interval(0.95, values.mean(), stats.sem(values))
+    assert estimates(values, confidence=0.95, resamples=4000)[0].interval == pytest.approx(expected, abs=0.01)
+
+
+def test_interval_of_a_skewed_mean_is_near_scipys_bca():
+    values = np.random.default_rng(1).lognormal(0, 1, 300)
+    expected = stats.bootstrap([values], np.mean, n_resamples=20_000, random_state=0).confidence_interval
+    assert estimates(values, confidence=0.95, resamples=20_000)[0].interval == pytest.approx(expected, abs=0.015)
+
+
+@pytest.mark.parametrize(("flagged", "items"), [(0, 5), (1, 1045), (7, 12), (40, 40)])
+def test_interval_of_a_share_is_wilsons(flagged, items):
+    (found,) = estimates(np.arange(items) < flagged, key=simdiv.Key("mean", "Share", "A share."), confidence=0.9)
+    assert found.interval == pytest.approx(stats.binomtest(flagged, items).proportion_ci(0.9, "wilsoncc"))
+
+
+@pytest.mark.parametrize(("values", "reason"), [(range(29), "30 items"), ([0] * 96 + [1, 2, 3, 4], "5 items whose")])
+def test_an_interval_that_would_not_cover_is_withheld(values, reason):
+    with pytest.warns(simdiv.SimdivWarning, match=f"No interval.*{reason}"):
+        assert np.isnan(estimates(list(values), confidence=0.95)[0].interval).all()
+
+
+def test_intervals_of_thirty_skewed_items_cover():
+    random = np.random.default_rng(0)
+    intervals = (estimates(random.exponential(size=30), confidence=0.95, seed=seed)[0].interval for seed in range(500))
+    assert np.mean([low <= 1 <= high for low, high in intervals]) >= 0.9
 
 
 def test_paired_test_is_near_the_paired_t_test():
     rng = np.random.default_rng(2)
     one = rng.normal(0, 5, 500)
     other = one + rng.normal(0.1, 1, 500)
-    first, second = (drawn["mean"] for drawn in resample([sample_of(one), sample_of(other)], 10_000, seed=0))
-    p_value = paired_p_value(other.mean() - one.mean(), second - first)
-    assert p_value == pytest.approx(stats.ttest_rel(one, other).pvalue, abs=0.015)
+    assert estimates(one, other, resamples=10_000)[1].p == pytest.approx(stats.ttest_rel(one, other).pvalue, abs=0.015)
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=2, max_size=12))
+def test_with_few_items_the_test_is_scipys_exact_one(rows):
+    one, other = np.array(rows, float).T
+    expected = stats.permutation_test(
+        (one, other),
+        lambda a, b, axis: np.abs((a - b).sum(axis)),
+        permutation_type="samples",
+        alternative="greater",
+        vectorized=True,
+    )
+    assert estimates(one, other)[1].p == pytest.approx(expected.pvalue)
+
+
+def test_two_clips_prove_nothing():
+    results = simdiv.compare_systems(
+        {"poor": ["x", "y"], "perfect": ["a b", "c d"]}, ["a b", "c d"], measures="rouge_l"
+    )
+    assert (results["perfect"]["rouge_l_p"], results["perfect"]["rouge_l_difference"]) == (0.5, 1)
+    assert math.isnan(results["perfect"]["rouge_l_difference_low"])
 
 
 @pytest.mark.filterwarnings("ignore:An input array is constant")

@@ -164,7 +164,7 @@ def test_caption_scoring(visitor):
 def test_cross_lingual_sts(visitor):
     visitor.open("Cross-lingual STS")
     expected = simdiv.cross_lingual_sts(**simdiv.sample_pairs().inputs())
-    expect(visitor.output.locator(".heat td").nth(1)).to_contain_text(f"{expected['pearson_en-cs']:.2f} [")
+    expect(visitor.output.locator(".heat td").nth(1)).to_contain_text(f"{expected['pearson_en-cs']:.2f}")
     visitor.upload("mine.csv", "s1;s2;score\na;a;4\na;b;0\na b;a c;2,0\n")
     visitor.choose("Scorer", "bag of words")
     visitor.press("Evaluate")

@@ -30,6 +30,12 @@ def test_results_equal_one_processs(ranks):
         assert same(got["diversity"], simdiv.lexical_diversity(INPUTS["predictions"], window=5))
 
 
+def test_systems_compare_as_in_one_process(ranks):
+    systems = {"one": INPUTS["predictions"], "other": [f"{text} dog" for text in INPUTS["predictions"]]}
+    expected = simdiv.compare_systems(systems, INPUTS["references"], measures="rouge_l")["other"]
+    assert all(same(got[way]["other"], expected) for got in ranks for way in ("compared", "scorer"))
+
+
 def test_each_rank_encodes_only_its_share(ranks):
     first, second = (set(got["encoded"]) for got in ranks)
     assert min(len(first), len(second)) >= 6
@@ -38,6 +44,8 @@ def test_each_rank_encodes_only_its_share(ranks):
 
 def test_mistakes_are_errors_on_every_rank_and_never_hang(ranks):
     for got in ranks:
+        assert "unique across ranks" in got["ids from 0"]
+        assert "unique across ranks" in got["ids from 0, no references"]
         assert "pass ids" in got["without ids"]
         assert "predictions[0] is missing" in got["bad on one rank"]
     assert "every rank" in ranks[0]["alone by mistake"]
@@ -51,4 +59,5 @@ def test_commands_print_one_processs_result_once(cli, command):
         json.loads(cli(*command, "--json")[1]),
         json.loads(two_ranks("-m", "simdiv", *command, "--json").stdout),
     )
+    assert launched.pop("reading") == alone.pop("reading")
     assert same(launched.get("caption_similarity", launched), alone.get("caption_similarity", alone), 1e-5)

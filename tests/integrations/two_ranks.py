@@ -21,9 +21,9 @@ ids = list(torch.utils.data.DistributedSampler(inputs["predictions"]))
 shard = {name: [column[item] for item in ids] for name, column in inputs.items()}
 
 
-def error_of(**arguments):
+def error_of(compute=module.compute, **arguments):
     try:
-        module.compute(**arguments, distributed=True)
+        compute(**arguments, distributed=True)
     except simdiv.InputError as error:
         return str(error)
 
@@ -35,6 +35,12 @@ got["diversity"] = simdiv.lexical_diversity(shard["predictions"], ids=ids, windo
 got["one rank empty"] = module.compute(**({} if rank else inputs | {"ids": range(5)}), distributed=True)
 got["without ids"] = error_of(**shard)
 got["bad on one rank"] = error_of(predictions=[None if rank else "a"], references=["a"], ids=[rank])
+own = {name: column[2 * rank : 2 * rank + 2] for name, column in inputs.items()}
+got["ids from 0"] = error_of(**own, ids=[0, 1])
+got["ids from 0, no references"] = error_of(simdiv.lexical_diversity, predictions=own["predictions"], ids=[0, 1])
+systems = {"one": shard["predictions"], "other": [f"{text} dog" for text in shard["predictions"]]}
+got["compared"] = simdiv.compare_systems(systems, shard["references"], ids=ids, measures="rouge_l", distributed=True)
+got["scorer"] = simdiv.Scorer(inputs["references"], measures="rouge_l").compare(systems, ids, distributed=True)
 if rank == 0:
     got["alone"] = module.compute(**inputs)
     os.environ["SIMDIV_RANK_TIMEOUT"] = "1"

@@ -35,7 +35,9 @@ def test_by_hand():
 @given(st.lists(st.sampled_from(WORDS), min_size=42, max_size=150), st.integers(1, 42), st.sampled_from([0.5, 0.72]))
 def test_equals_lexicalrichness(tokens, window, threshold):
     peer = LexicalRichness(tokens, preprocessor=None, tokenizer=None)
-    result = lexical_diversity([" ".join(tokens[:7]), " ".join(tokens[7:])], window=window, mtld_threshold=threshold)
+    result = lexical_diversity(
+        [" ".join(tokens[:7]), " ".join(tokens[7:])], window=window, mtld_threshold=threshold, order="given"
+    )
     expected = [peer.mattr(window), peer.mtld(threshold), peer.hdd()]
     assert [result["mattr"], result["mtld"], result["hdd"]] == pytest.approx(expected, abs=1e-9)
 
@@ -44,13 +46,15 @@ def test_equals_lexicalrichness(tokens, window, threshold):
 def test_mtld_of_long_text_equals_lexicalrichness(vocabulary, threshold):
     tokens = [f"w{word}" for word in random.Random(0).choices(range(vocabulary), k=140_000)]
     expected = LexicalRichness(tokens, preprocessor=None, tokenizer=None).mtld(threshold)
-    assert lexical_diversity(tokens, mtld_threshold=threshold)["mtld"] == pytest.approx(expected, abs=1e-9)
+    assert lexical_diversity(tokens, mtld_threshold=threshold, order="given")["mtld"] == pytest.approx(
+        expected, abs=1e-9
+    )
 
 
 def test_equals_lexicalrichness_on_clotho(clotho):
     captions = list(chain(*clotho["evaluation"]))
     peer = LexicalRichness(list(chain(*map(words, captions))), preprocessor=None, tokenizer=None)
-    result = lexical_diversity(captions)
+    result = lexical_diversity(captions, order="given")
     expected = [peer.mattr(100), peer.mtld(), peer.hdd()]
     assert [result["mattr"], result["mtld"], result["hdd"]] == pytest.approx(expected, abs=1e-9)
 
@@ -125,14 +129,31 @@ def test_novelty_against_training_captions():
 
 
 def test_intervals_only_where_they_are_valid():
-    result = lexical_diversity(CLIPS, confidence=0.9)
+    result = lexical_diversity(CLIPS * 10, confidence=0.9)
     assert {key for key in result if key.endswith("_low")} == {"local_ttr_low", "sentence_length_low"}
     assert result["local_ttr_low"] < result["local_ttr"] < result["local_ttr_high"]
 
 
-@given(clip_lists)
-def test_order_of_clips_moves_only_the_running_measures(clips):
-    forward, backward = (lexical_diversity(rows, hdd_draws=4) for rows in (clips, clips[::-1]))
-    for key in forward.keys() - {"mattr", "mtld"}:
-        assert forward[key] == pytest.approx(backward[key], nan_ok=True)
-    assert 0 < forward["ttr"] <= forward["hdd"] + 1e-12 <= 1 + 1e-9
+@given(clip_lists, st.randoms())
+def test_nothing_depends_on_the_order_of_rows_or_on_their_clips(clips, shuffler):
+    options = {"hdd_draws": 4, "window": 4, "details": True}
+    captions = list(chain(*clips))
+    grouped, flat = (lexical_diversity(rows, **options) for rows in (clips, shuffler.sample(captions, len(captions))))
+    for key in flat.keys() - {"details"}:
+        assert flat[key] == pytest.approx(grouped[key], nan_ok=True)
+    for name in ("top_words", "vocabulary_growth", "mattr_by_window"):
+        assert flat["details"][name] == grouped["details"][name]
+    assert 0 < flat["ttr"] <= flat["hdd"] + 1e-12 <= 1 + 1e-9
+
+
+def test_repeats_are_spread_out():
+    # Only "a b c d a b c d ..." has four different words in every window of four.
+    assert lexical_diversity(["a b"] * 50 + ["c d"] * 50, window=4)["mattr"] == 1
+
+
+def test_the_mixed_order_is_as_good_as_a_shuffle(clotho):
+    captions = list(chain(*clotho["evaluation"]))
+    shuffled = random.Random(0).sample(captions, len(captions))
+    peer = LexicalRichness(list(chain(*map(words, shuffled))), preprocessor=None, tokenizer=None)
+    result = lexical_diversity(captions)
+    assert (result["mattr"], result["mtld"]) == pytest.approx((peer.mattr(100), peer.mtld()), rel=0.02)

@@ -4,16 +4,6 @@ from simdiv import InputError
 from simdiv.publishing import spaces
 from simdiv.publishing.spaces import export_spaces
 
-# What simdiv 0.1.0 wrote.
-OLD_APP = """from simdiv.demos.app import launch, page
-
-demo = page("macs")
-
-if __name__ == "__main__":
-    launch(demo)
-"""
-OLD_MODULE = '"""The Hugging Face side: the evaluate adapter, loading by name, and export to Spaces."""\n'
-
 
 @pytest.fixture
 def package(monkeypatch):
@@ -54,18 +44,11 @@ def test_an_unedited_export_becomes_the_new_one(package, tmp_path):
     assert 'evaluate.load("other/' in (tmp_path / "vocab_bias/README.md").read_text()
 
 
-def test_an_export_by_the_first_release(package, tmp_path):
+def test_an_export_without_a_record_is_left_alone(package, tmp_path):
     export_spaces(tmp_path, None)
-    space = tmp_path / "macs"
-    (space / "simdiv-export.json").unlink()
-    (space / "simdiv/hub").mkdir()
-    (space / "simdiv/hub/__init__.py").write_text(OLD_MODULE)
-    (space / "app.py").write_text(OLD_APP + "# mine")
-    with pytest.raises(InputError, match=r": 'app\.py'\."):
+    (tmp_path / "macs/simdiv-export.json").unlink()
+    with pytest.raises(InputError, match="Export to an empty folder"):
         export_spaces(tmp_path, None)
-    (space / "app.py").write_text(OLD_APP)
-    export_spaces(tmp_path, None)
-    assert not (space / "simdiv/hub").exists()
 
 
 def test_a_record_cannot_remove_files_elsewhere(package, tmp_path):

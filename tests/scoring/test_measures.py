@@ -42,7 +42,9 @@ def test_the_contributors_page_adds_a_measure_in_one_file(tmp_path):
         "--measures",
         "length_ratio",
     )
-    assert re.search(r"^Length ratio +0\.500 .*2\.000 .*0\.001$", run(*command, "--length-ratio-cap", 2), re.MULTILINE)
+    assert re.search(
+        r"^Length ratio +0\.500 .*2\.000 .*< 0\.001$", run(*command, "--length-ratio-cap", 2), re.MULTILINE
+    )
     call = "simdiv.caption_similarity(['a b c'], ['a'], measures='length_ratio', length_ratio_cap=5, details=True)"
     assert json.loads(run("-c", f"import simdiv; print({call}['details']['length_ratio'])")) == [3]
 

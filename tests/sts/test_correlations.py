@@ -58,6 +58,23 @@ def test_translations_of_one_item_are_no_new_evidence():
     assert shuffled["pearson_crosslingual_low"] == pytest.approx(once["pearson_low"], abs=0.01)
 
 
+def test_translations_with_rows_filtered_out_are_no_new_evidence_either():
+    once = cross_lingual_sts(SCORES, GOLD, baseline_scores=OTHER, confidence=0.95)
+    kept = np.random.default_rng(1).random(800) < 0.9
+    scores, gold, other = (np.tile(column, 4)[kept] for column in (SCORES, GOLD, OTHER))
+    pairs = np.repeat(["cs-en", "de-en", "fr-en", "en-cs"], 200)[kept]
+    with pytest.warns(SimdivWarning, match="item_ids"):
+        filtered = cross_lingual_sts(scores, gold, pairs, baseline_scores=other, confidence=0.95)
+    width = filtered["pearson_crosslingual_high"] - filtered["pearson_crosslingual_low"]
+    assert width == pytest.approx(once["pearson_high"] - once["pearson_low"], rel=0.2)
+    assert filtered["pearson_crosslingual_p"] == pytest.approx(once["pearson_p"], abs=0.15)
+
+
+def test_the_paired_test_does_not_see_a_scorers_scale():
+    p_values = [cross_lingual_sts(SCORES, GOLD, baseline_scores=each)["pearson_p"] for each in (OTHER, OTHER / 50 + 7)]
+    assert p_values[0] == pytest.approx(p_values[1])
+
+
 def test_paired_test_tells_a_real_difference_from_none():
     assert cross_lingual_sts(GOLD + 0.2 * SCORES, GOLD, baseline_scores=OTHER)["pearson_p"] < 0.01
     assert cross_lingual_sts(SCORES, GOLD, baseline_scores=SCORES)["spearman_p"] == 1

@@ -8,10 +8,10 @@ from simdiv.cli import measures, reading
 from simdiv.cli.launch import is_first_rank, ranks_together, read_once
 from simdiv.cli.output import print_json, print_paragraph, print_table
 from simdiv.core.errors import InputError
-from simdiv.jobs.audit import AuditOptions, audit_table
+from simdiv.jobs.audit import AuditOptions, audit_side_by_side
 from simdiv.readers.reader import read_vocabulary
 from simdiv.views.audit_tables import breakdown_tables, review_tables, summary_tables
-from simdiv.views.findings import findings
+from simdiv.views.findings import comparison, findings
 
 _ROWS_ON_A_TERMINAL = 5
 
@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--vocabulary", metavar="FILE", help="instead of AudioSet: a class a line, as name, synonym, ..."
     )
     parser.add_argument("--clean", action="store_true", help="remove punctuation, and spell out numbers and symbols")
+    parser.add_argument("--order", choices=("mixed", "given"), help="for MATTR and MTLD (default: mixed, by content)")
     parser.add_argument("--window", type=int, metavar="N", help="for MATTR (default: 100)")
     parser.add_argument("--sample-size", type=int, metavar="N", help="add the TTR expected of N words")
     parser.add_argument("--examples", type=int, metavar="N", help="how many clips and captions to list for review")
@@ -43,7 +44,7 @@ def run(arguments: argparse.Namespace) -> None:
     options |= flags.given(arguments, AuditOptions.defaults())
     with ranks_together():
         tables, vocabulary = read_once(lambda: _read(arguments))
-        audits = [audit_table(table, AuditOptions.of(options | vocabulary)) for table in tables]
+        audits = audit_side_by_side(tables, AuditOptions.of(options | vocabulary))
     if not is_first_rank():
         return
     if arguments.json:
@@ -68,8 +69,11 @@ def _print(audits: list[Any], most: int) -> None:
 
     for audit in audits:
         print_paragraph(audit.table.name)
-        for sentence in findings(audit):
+        for sentence in (*audit.table.reading, *findings(audit)):
             print_paragraph(sentence, bullet="- ")
+        print()
+    for sentence in comparison(audits):
+        print_paragraph(sentence)
         print()
     for table in summary_tables(audits):
         print_table(table)

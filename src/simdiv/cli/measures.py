@@ -17,7 +17,7 @@ def add_measure_flags(parser: argparse.ArgumentParser, mode: Mode, *more_sets: s
     sets = (f"{name} ({', '.join(each.name for each in measures if name in each.sets)})" for name in sets_for(mode))
     choices = f"any of those below, or of the sets {'; '.join((*sets, *more_sets))}"
     group.add_argument("--measures", nargs="+", action=flags.CommaSeparated, metavar="NAME", help=choices)
-    group.add_argument("--language", help="of the captions (default: en)")
+    group.add_argument("--language", help="of the captions; it chooses the default models (default: en)")
     for name, kind, text, _ in options_for(mode).values():
         valued: dict[str, Any] = {"type": str if kind is list else kind, "metavar": _METAVARS.get(kind)}
         form: dict[str, Any] = {"action": "store_true", "default": None} if kind is bool else valued

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 
 from simdiv.core.tables import Table, to_json
@@ -19,6 +19,13 @@ def printable(text: str, *, keep_lines: bool = False) -> str:
 
 def print_paragraph(text: str, bullet: str = "") -> None:
     print(textwrap.fill(printable(text), _WIDTH, initial_indent=bullet, subsequent_indent=" " * len(bullet)))
+
+
+def print_reading(lines: Sequence[str]) -> None:
+    """How each file was read."""
+    for line in lines:
+        print_paragraph(line)
+    print(end="\n" * bool(lines))
 
 
 def print_table(table: Table) -> None:

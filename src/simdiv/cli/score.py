@@ -5,7 +5,7 @@ import argparse
 from simdiv.cli import arguments as flags
 from simdiv.cli import measures, reading
 from simdiv.cli.launch import is_first_rank, ranks_together, read_once
-from simdiv.cli.output import print_json, print_table
+from simdiv.cli.output import print_json, print_reading, print_table
 from simdiv.measures.catalogue import SimilarityOptions
 from simdiv.scoring.scorer import Scorer
 from simdiv.views.result_tables import result_table
@@ -27,7 +27,13 @@ def run(arguments: argparse.Namespace) -> None:
     if not is_first_rank():
         return
     if arguments.json:
-        print_json({name: result | {"signature": result.signature} for name, result in results.items()})
+        print_json(
+            {
+                name: result | {"signature": result.signature, "reading": result.reading}
+                for name, result in results.items()
+            }
+        )
     else:
+        print_reading(references.reading)
         print_table(result_table(f"Scores on {references.captions.clip_count:,} clips", results))
         print(next(iter(results.values())).signature)

@@ -5,9 +5,10 @@ from typing import Any
 
 from simdiv.cli import arguments as flags
 from simdiv.cli import reading
-from simdiv.cli.output import print_json, print_table
+from simdiv.cli.output import print_json, print_reading, print_table
 from simdiv.core.errors import InputError, warn
 from simdiv.core.files import lines_of, read_text
+from simdiv.readers.sentence_pairs import PairTable
 from simdiv.scoring.cross_lingual_sts import StsOptions, cross_lingual_sts
 from simdiv.views.sts_tables import grid_tables, quality_tables, sts_tables
 
@@ -56,7 +57,7 @@ def run(arguments: argparse.Namespace) -> None:
         if getattr(arguments, flag):
             raise InputError(f"--{flag.replace('_', '-')} is for word vectors, so it needs --vectors.")
     result = cross_lingual_sts(**table.inputs(), **options)
-    _print(arguments, result, sts_tables(table.name, result), {})
+    _print(arguments, table, result, sts_tables(table.name, result), {})
 
 
 def _run_word_vectors(arguments: argparse.Namespace, table: Any, options: dict[str, Any]) -> None:
@@ -90,13 +91,16 @@ def _run_word_vectors(arguments: argparse.Namespace, table: Any, options: dict[s
         except InputError as error:
             warn(f"Word translation is left out for {pair}: {error}")
     tables = sts_tables(table.name, result) + (grid_tables(grid, quality) if grid else quality_tables(quality))
-    _print(arguments, result, tables, {"mapping_quality": quality} | ({"grid": grid} if grid else {}))
+    _print(arguments, table, result, tables, {"mapping_quality": quality} | ({"grid": grid} if grid else {}))
 
 
-def _print(arguments: argparse.Namespace, result: Any, tables: list[Any], extras: dict[str, Any]) -> None:
+def _print(
+    arguments: argparse.Namespace, pairs: PairTable, result: Any, tables: list[Any], extras: dict[str, Any]
+) -> None:
     if arguments.json:
-        print_json({"": result | extras | {"signature": result.signature}})
+        print_json({"": result | extras | {"signature": result.signature, "reading": pairs.reading}})
         return
+    print_reading(pairs.reading)
     for table in tables:
         print_table(table)
     print(result.signature)

@@ -1,8 +1,9 @@
 """Checks that turn whatever a caller passes into plain lists, or say what is wrong with it."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping, Set, Sized
-from itertools import chain
+from itertools import chain, pairwise
 from numbers import Real
 from typing import Any
 
@@ -74,6 +75,22 @@ def require_same_length(columns: Mapping[str, Sized]) -> None:
         raise InputError(f"Got {counts}; their lengths must be equal.")
 
 
+def index_of(values: Any) -> list[Any] | None:
+    """The labels of a pandas Series."""
+    return values.index.tolist() if hasattr(getattr(values, "index", None), "tolist") else None
+
+
+def require_same_order(indexes: Mapping[str, list[Any] | None]) -> None:
+    """Two Series with the same labels in different orders may be meant by label or by position."""
+    series = [(name, index) for name, index in indexes.items() if index]
+    for (one, labels), (other, others) in pairwise(series):
+        if labels != others and Counter(labels) == Counter(others):
+            raise InputError(
+                f"{one} and {other} have the same index in different orders. To join them by it, pass "
+                f"{other}.loc[{one}.index]; to join them by position, pass {other}.tolist()."
+            )
+
+
 def _all_plain(texts: list[Any]) -> bool:
     return set(map(type, texts)) <= {str} and max(map(len, texts), default=0) <= MAX_TEXT_LENGTH
 
@@ -96,7 +113,8 @@ def _as_text(place: str, value: Any) -> str:
             f"{place} holds numbers, but text is expected. If these are token ids, decode them first: "
             "tokenizer.batch_decode(ids, skip_special_tokens=True)."
         )
-    raise InputError(f"{place} is of type {type(value).__name__}, but one string is expected.")
+    tokens = ' If these are its tokens, join them: " ".join(tokens).' if isinstance(value, list | tuple) else ""
+    raise InputError(f"{place} is of type {type(value).__name__}, but one string is expected.{tokens}")
 
 
 def _as_number(place: str, value: Any) -> float:

@@ -1,5 +1,6 @@
 """The options that all modules share, and the checks on any module's options."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
@@ -9,6 +10,7 @@ from typing import Any, Self
 from simdiv.core.errors import InputError, unknown
 
 INTERNAL = {"internal": True}  # marks a field that is no option
+_LANGUAGE_TAG = re.compile(r"([a-z]{2,3})(?:[-_][a-z0-9]+)*")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +74,19 @@ class Options(Settings):
             require_fraction("confidence", self.confidence)
         require_whole("resamples", self.resamples, least=10)
         require_whole("seed", self.seed, least=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LanguageOptions(Options):
+    """For modules whose text is in one language. `en-US`, `EN` and `eng` all become `en`."""
+
+    language: str = "en"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.language, str) or not (match := _LANGUAGE_TAG.fullmatch(self.language.strip().lower())):
+            raise InputError(f"language must be a code such as 'en', 'de' or 'pt-BR', not {self.language!r}.")
+        object.__setattr__(self, "language", "en" if match[1] == "eng" else match[1])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -36,7 +36,10 @@ def build(opened: Any) -> None:
 def answer(text: str, file: str | None, shared: str) -> panel.Answer:
     captions, hints, code = _read(text, file)
     if for_all := names_in(shared):
-        hints, code = [for_all] * len(captions), f"{code}\n{visitors.assignment('hints', list(for_all))}"
+        hints, code = (
+            [for_all] * len(captions),
+            f"{code}\n{visitors.assignment('hints', [list(for_all)])} * len(predictions)",
+        )
     if not any(hints):
         raise InputError("There are no hints. Put them after a bar, in a column named hints, or in the box for all.")
     visitors.require_at_most(list({hint for row in set(hints) for hint in row}), _MOST_HINTS, " as hints")

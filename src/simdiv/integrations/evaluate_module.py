@@ -1,7 +1,6 @@
 """The base of every evaluate module: it collects checked batches, and hands them to the plain function's `Module`."""
 
 import json
-import threading
 from importlib import import_module
 from typing import Any, ClassVar
 
@@ -9,8 +8,11 @@ import datasets
 import evaluate
 
 from simdiv.core.errors import unknown
+from simdiv.core.inputs import as_list, as_text_rows
 from simdiv.core.store import Store
+from simdiv.integrations.combining import mend_combine
 from simdiv.integrations.loading import load
+from simdiv.integrations.pending import Pending
 from simdiv.scoring.module import Module
 from simdiv.scoring.result import Result
 from simdiv.scoring.rows import Rows, joined
@@ -30,6 +32,7 @@ _STS_PAPER = """@inproceedings{hercig2021evaluation,
 
 # `evaluate.combine` passes every input to every module, so each must let the others' inputs go by.
 _ALL_INPUTS = ("predictions", "references", "hints", "language_pairs", "item_ids", "baseline_scores", "ids")
+_PLURALS = {"prediction": "predictions", "reference": "references"}
 _EVALUATE_ARGUMENTS = (
     *("config_name", "keep_in_memory", "cache_dir", "num_process", "process_id"),
     *("experiment_id", "hash", "max_concurrent_cache_files", "timeout"),
@@ -50,11 +53,10 @@ class EvaluateModule(evaluate.Metric):
         self._module: Module[Any] = import_module(f"simdiv.scoring.{self.computes}").MODULE
         self._arguments = {name: arguments.pop(name) for name in _EVALUATE_ARGUMENTS if name in arguments}
         # Hints are the one input that can hold for all items, and so be given once.
-        self._fixed_inputs = {name: arguments.pop(name) for name in {"hints"} & {*self._module.inputs} & {*arguments}}
+        takes_hints = "hints" in self._module.inputs and "hints" in arguments
+        self._hints = as_text_rows("hints", arguments.pop("hints")) if takes_hints else None
         self._module.options.check_defaults(arguments)
-        self._defaults, self._store, self._lock = arguments, Store(), threading.Lock()
-        self._batches: list[Rows] = []
-        self._failed: list[Rows] = []
+        self._defaults, self._store, self.pending = arguments, Store(), Pending()
         super().__init__(**self._arguments)
 
     def _info(self) -> evaluate.MetricInfo:
@@ -67,63 +69,69 @@ class EvaluateModule(evaluate.Metric):
 
     def add(self, *, prediction: Any = None, reference: Any = None, **inputs: Any) -> None:
         """Add one item."""
-        # `evaluate.combine` passes the single item under the plural names.
-        item = {"predictions": prediction, "references": reference, **inputs}
-        self.add_batch(**{name: [value] for name, value in item.items() if value is not None or name == "predictions"})
+        self.pending.add(self.checked({"prediction": prediction, "reference": reference, **inputs}, single=True))
 
     def add_batch(self, **inputs: Any) -> None:
         """Add several items. A batch that is refused leaves the earlier ones as they were."""
-        for name in inputs:
-            if name not in _ALL_INPUTS:
-                raise unknown("input", name, self._module.inputs)
-        rows = self._module.rows(self._fixed_inputs | inputs)
-        with self._lock:
-            if self._batches:
-                joined([self._batches[-1], rows])  # raises if they have different inputs
-            self._batches.append(rows)
+        self.pending.add(self.checked(inputs))
 
     def compute(self, **arguments: Any) -> Result | None:
         """Measure the items added so far and those given here, then start afresh.
 
-        If `compute()` fails on added items, calling it again retries them. New items replace them instead.
+        If it fails, the added items wait for the call to be made again. New items replace them instead.
         """
-        inputs = {name: value for name in _ALL_INPUTS if (value := arguments.pop(name, None)) is not None}
-        with self._lock:
-            batches = self._batches or ([] if inputs else self._failed)
-            self._batches, self._failed = [], []
+        batches, inputs = self.pending.take(self.inputs_among(arguments))
         try:
-            return self._measure(batches, inputs, arguments)
+            return self._measure(batches, inputs, {name: arguments[name] for name in arguments.keys() - _ALL_INPUTS})
         except BaseException:
-            self._failed = [] if inputs else batches
+            self.pending.set_aside((batches, inputs))
             raise
+
+    def checked(self, inputs: dict[str, Any], *, single: bool = False, strict: bool = True) -> Rows:
+        """A batch that `pending` will take. Unless `strict`, it may come with inputs for other people's modules."""
+        if single:
+            item = {_PLURALS.get(name, name): value for name, value in inputs.items() if value is not None}
+            inputs = {name: [value] for name, value in ({"predictions": None} | item).items()}
+        for name in inputs.keys() - _ALL_INPUTS if strict else ():
+            raise unknown("input", name, self._module.all_inputs)
+        rows = self._module.rows(self._with_fixed(inputs))
+        self.pending.check(rows)
+        return rows
+
+    def inputs_among(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        return {name: arguments[name] for name in self._module.all_inputs if arguments.get(name) is not None}
+
+    def _with_fixed(self, inputs: dict[str, Any]) -> dict[str, Any]:
+        if self._hints is None or inputs.get("hints") is not None:
+            return inputs
+        flat = all(isinstance(hint, str) for hint in self._hints)
+        count = len(as_list("predictions", inputs.get("predictions")))
+        return inputs | {"hints": [self._hints] * count if flat else self._hints}
 
     def _measure(self, batches: list[Rows], inputs: dict[str, Any], options: dict[str, Any]) -> Result | None:
         if inputs and not batches and self.num_process == 1:
-            given = self._fixed_inputs | inputs
+            given = self._with_fixed(inputs)
         else:
-            given = joined([*batches, self._module.rows(self._fixed_inputs | inputs)] if inputs else batches)
+            given = joined([*batches, self._module.rows(self._with_fixed(inputs))] if inputs else batches)
             if self.num_process > 1:
                 courier = _Courier(**self._arguments | {"config_name": f"{self.name}-{self.config_name}"})
                 if (given := courier.compute(predictions=[json.dumps(given)])) is None:
                     return None
             if not given["predictions"]:  # as a rank may have; `run` refuses it if all do
-                given = {name: [] for name in self._module.inputs}
+                given = {name: [] for name in self._module.inputs[:2]}
         own = {name: given.get(name) for name in self._module.all_inputs}
         result = self._module.run(own | options, self._defaults, self._store)
         self.signature = result.signature
         return result
 
     def __len__(self) -> int:
-        return sum(len(batch["predictions"]) for batch in self._batches)
+        return sum(len(batch["predictions"]) for batch in self.pending.batches)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The class lives in a module that evaluate generates, which another process cannot import by name.
-        arguments = self._arguments | self._fixed_inputs | self._defaults
+        arguments = self._arguments | self._defaults | ({} if self._hints is None else {"hints": self._hints})
         arguments.pop("hash", None)
-        return _load_again, (self.computes, arguments), {"_batches": list(self._batches), "signature": self.signature}
-
-    def _feature_names(self) -> list[str]:
-        return [name for name in self._module.inputs if name not in self._fixed_inputs]
+        return _load_again, (self.computes, arguments), {"pending": self.pending, "signature": self.signature}
 
 
 class _Courier(evaluate.Metric):
@@ -138,3 +146,6 @@ class _Courier(evaluate.Metric):
 
 def _load_again(name: str, arguments: dict[str, Any]) -> EvaluateModule:
     return load(name, **arguments)
+
+
+mend_combine(EvaluateModule)

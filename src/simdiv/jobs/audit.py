@@ -1,8 +1,8 @@
 """The caption paper's whole analysis of one dataset."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Unpack
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Literal, Unpack
 
 from simdiv.core.arrays import Floats, sizes
 from simdiv.core.errors import InputError, collected_warnings, warn
@@ -15,6 +15,7 @@ from simdiv.core.store import SHARED
 from simdiv.datasets.sources import open_captions
 from simdiv.jobs import review
 from simdiv.jobs.breakdown import breakdown
+from simdiv.jobs.variety import Variety, equal_size, variety
 from simdiv.measures.batches import Agreement
 from simdiv.measures.catalogue import SimilarityOptions, options_for
 from simdiv.measures.diversity.evidence import top_words
@@ -29,6 +30,7 @@ from simdiv.scoring.result import Result, results_of
 from simdiv.stats.outcome import Outcome
 from simdiv.text import stopwords
 from simdiv.text.clips import Clips
+from simdiv.text.special_tokens import without_special_tokens
 
 _TOP_WORDS = 20
 SIZE_KEYS = count_key("clips", "Clips", "The number of clips."), count_key("captions", "Captions", "Of all clips.")
@@ -41,6 +43,7 @@ class AuditOptions(SimilarityOptions):
     labels: FilePath | None = None
     vocabulary: Any = None
     clean: bool = False
+    order: Literal["mixed", "given"] = DiversityOptions.order
     window: int = DiversityOptions.window
     sample_size: int | None = None
     examples: int = 10
@@ -52,7 +55,9 @@ class AuditOptions(SimilarityOptions):
             self.refuse(["labels"], "there are hints already.")
 
     def for_diversity(self) -> DiversityOptions:
-        return DiversityOptions(language=self.language, window=self.window, sample_size=self.sample_size)
+        return DiversityOptions(
+            language=self.language, order=self.order, window=self.window, sample_size=self.sample_size
+        )
 
 
 class AuditKeywords(AgreementKeywords, IntervalKeywords, total=False):
@@ -70,6 +75,7 @@ class Audit:
     breakdowns: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     review: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    variety: Variety | None = None  # beside other datasets
     outcomes: dict[str, Outcome] = field(default_factory=dict)  # behind the results, for charts
 
     @property
@@ -86,6 +92,7 @@ class Audit:
             "captions": len(self.table.captions.texts),
             **self.results,
             "preprocessed": self.preprocessed,
+            **({"at_equal_size": asdict(self.variety)} if self.variety else {}),
             "top_words": self.top_words,
             "by": self.breakdowns,
             "review": self.review,
@@ -103,6 +110,7 @@ def audit(
     labels: FilePath | None = None,
     vocabulary: str | Iterable[str] | Mapping[str, Iterable[str]] | None = None,
     clean: bool = False,
+    order: Literal["mixed", "given"] = AuditOptions.order,
     window: int = AuditOptions.window,
     sample_size: int | None = None,
     examples: int = AuditOptions.examples,
@@ -129,11 +137,21 @@ def audit(
     chosen = given(locals(), "source", "data_dir")
     reading = ReadOptions(**{name: chosen.pop(name) for name in ReadOptions.defaults() if name in chosen})
     settings = AuditOptions.of(chosen)
-    return audit_table(open_captions(source, reading, data_dir, want_hints=True), settings)
+    return audit_side_by_side([open_captions(source, reading, data_dir, want_hints=True)], settings)[0]
 
 
-def audit_table(table: CaptionTable, options: AuditOptions) -> Audit:
-    found = Audit(_prepared(table, options))
+def audit_side_by_side(tables: Sequence[CaptionTable], options: AuditOptions) -> list[Audit]:
+    """Several datasets are also compared at an equal number of words."""
+    tables = [_prepared(table, options) for table in tables]
+    if len(tables) == 1:
+        return [_audit(tables[0], options)]
+    words = options.sample_size or equal_size([table.captions for table in tables])
+    audits = [_audit(table, replace(options, sample_size=words)) for table in tables]
+    return [replace(each, variety=variety(each.table.captions, words)) for each in audits]
+
+
+def _audit(table: CaptionTable, options: AuditOptions) -> Audit:
+    found = Audit(table)
     by = {name: found.table.column(name) for name in ([options.by] if isinstance(options.by, str) else options.by)}
     items = found.table.items()
 
@@ -162,8 +180,9 @@ def audit_table(table: CaptionTable, options: AuditOptions) -> Audit:
 
 def _prepared(table: CaptionTable, options: AuditOptions) -> CaptionTable:
     captions = table.captions
-    if options.clean:
-        cleaned = list(map(clean_caption, captions.texts))
+    texts = without_special_tokens(captions.texts)
+    if options.clean or texts is not captions.texts:
+        cleaned = list(map(clean_caption, texts)) if options.clean else texts
         table = replace(table, captions=Clips(cleaned, captions.clip_offsets, captions.grouped))
     if options.hints is not None:
         table = replace(table, hints=[tuple(as_texts("hints", options.hints))] * len(captions.texts))

@@ -8,7 +8,7 @@ from pkgutil import iter_modules
 from typing import Any, Self
 
 from simdiv.core.errors import InputError, unknown
-from simdiv.core.options import INTERNAL, ModelOptions
+from simdiv.core.options import INTERNAL, LanguageOptions, ModelOptions
 from simdiv.core.store import Store
 from simdiv.measures import similarity
 from simdiv.measures.measure import AgreementMeasure, Measure, Mode, Option
@@ -37,9 +37,8 @@ def sets_for(mode: Mode) -> list[str]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SimilarityOptions(ModelOptions):
+class SimilarityOptions(LanguageOptions, ModelOptions):
     measures: Any = None
-    language: str = "en"
     settings: Mapping[str, Any] = field(default_factory=dict, metadata=INTERNAL)  # of the measures that go by name
 
     @classmethod

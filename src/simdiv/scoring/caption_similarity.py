@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from simdiv.core.errors import InputError
-from simdiv.core.inputs import as_ids, as_text_rows, as_texts, as_tuples
+from simdiv.core.inputs import as_ids, as_text_rows, as_texts, index_of
 from simdiv.core.keywords import given, listing
 from simdiv.core.store import SHARED, Store
 from simdiv.measures.batches import Agreement
@@ -18,6 +18,7 @@ from simdiv.scoring.rows import Rows, measuring
 from simdiv.scoring.scorer import Scorer, side_by_side
 from simdiv.stats.outcome import Outcome
 from simdiv.text.clips import Clips
+from simdiv.text.shapes import require_untransposed, usable_captions
 
 
 class SimilarityKeywords(MeasureKeywords, ResultKeywords, total=False):
@@ -48,7 +49,7 @@ def caption_similarity(
         bertscore_layer, bertscore_idf, bertscore_rescale: bert-score's `num_layers`, `idf` and
             `rescale_with_baseline`.
         cider_corpus: clips from which CIDEr-D takes its IDF, or a `simdiv.CiderCorpus`.
-        language: of the captions. The fluency check is for English alone.
+        language: of the captions. Any but English gets multilingual models, and no fluency check.
         device: picked automatically. precision: "exact" or "fast".
         details: adds per-item values and the names of fluency errors.
         confidence: adds intervals, such as 0.95.
@@ -76,11 +77,11 @@ def compare_systems(
     def checked() -> Rows:
         others: Rows = {"references": as_text_rows("references", references)}
         others |= {} if ids is None else {"ids": as_ids("ids", ids)}
-        return side_by_side(systems, others) | others
+        return side_by_side(systems, others, index_of(references)) | others
 
     settings = SimilarityOptions.of({"confidence": confidence, **options})
     with measuring(checked, settings) as rows:
-        scorer = Scorer.keeping_in(SHARED, as_tuples(rows["references"]), settings)
+        scorer = Scorer.keeping_in(SHARED, rows["references"], settings)
         outcomes = [scorer.outcome(list(texts)) for texts in zip(*rows["predictions"], strict=True)]
         return dict(zip(systems, results_of(MODULE.name, outcomes, items_of(rows), settings), strict=True))
 
@@ -88,13 +89,15 @@ def compare_systems(
 def _check(predictions: Any, references: Any) -> Rows:
     if references is None:
         return {"predictions": as_text_rows("predictions", predictions)}
-    return {"predictions": as_texts("predictions", predictions), "references": as_text_rows("references", references)}
+    rows = {"predictions": as_texts("predictions", predictions), "references": as_text_rows("references", references)}
+    require_untransposed(rows["predictions"], rows["references"])
+    return rows
 
 
 def _measure(rows: Rows, options: SimilarityOptions, store: Store) -> list[Outcome]:
     if "references" in rows:
-        return [Scorer.keeping_in(store, as_tuples(rows["references"]), options).outcome(rows["predictions"])]
-    captions = Clips.of(rows["predictions"])
+        return [Scorer.keeping_in(store, rows["references"], options).outcome(rows["predictions"])]
+    captions = Clips.of(usable_captions("predictions", rows["predictions"]))
     if not captions.grouped:
         raise InputError(
             "references is missing. Give references to score these captions, "

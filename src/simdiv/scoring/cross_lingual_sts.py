@@ -20,6 +20,7 @@ from simdiv.scoring.module import Module
 from simdiv.scoring.result import Result
 from simdiv.scoring.rows import Rows
 from simdiv.stats.outcome import Outcome
+from simdiv.text.special_tokens import without_special_tokens
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,12 +132,12 @@ def _scored(rows: Rows, groups: Groups, options: StsOptions, store: Store) -> di
     scorer = pair_scorer(MULTILINGUAL_MODEL if options.scorer is None else options.scorer)
     if not scorer.takes_prompt:
         options.refuse(["prompt"], "only a sentence encoder takes one.")
-    first, second = map(list, zip(*predictions, strict=True))
+    first, second = map(list, zip(*without_special_tokens(predictions), strict=True))
     pairs = Pairs(first, second, Context(device=options.device, precision=options.precision, store=store), groups)
     if options.baseline is not None and not sides:
         sides["baseline_scores"] = pair_scorer(options.baseline).score_pairs(pairs)
     return sides | {"predictions": scorer.score_pairs(replace(pairs, prompt=options.prompt))}
 
 
-_INPUTS = ("predictions", "references", "language_pairs")
-MODULE = Module("cross_lingual_sts", _INPUTS, StsOptions, _check, _measure, ("item_ids", "baseline_scores"))
+_INPUTS = ("predictions", "references", "language_pairs", "item_ids", "baseline_scores")
+MODULE = Module("cross_lingual_sts", _INPUTS, StsOptions, _check, _measure)

@@ -1,7 +1,7 @@
 """`lexical_diversity`."""
 
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 from simdiv.core.inputs import as_text_rows
 from simdiv.core.keywords import given, listing
@@ -13,6 +13,7 @@ from simdiv.scoring.result import Result
 from simdiv.scoring.rows import Rows
 from simdiv.stats.outcome import Outcome
 from simdiv.text.clips import Clips
+from simdiv.text.shapes import usable_captions
 
 
 @listing(DiversityOptions)
@@ -23,6 +24,7 @@ def lexical_diversity(
     lemmatize: bool = False,
     remove_stopwords: bool = False,
     language: str = DiversityOptions.language,
+    order: Literal["mixed", "given"] = DiversityOptions.order,
     window: int = DiversityOptions.window,
     mtld_threshold: float = DiversityOptions.mtld_threshold,
     hdd_draws: int = DiversityOptions.hdd_draws,
@@ -36,6 +38,8 @@ def lexical_diversity(
     Args:
         predictions: captions, or one list of captions for each clip.
         lemmatize, remove_stopwords, language: the preprocessing; none by default, and "en".
+        order: in which MATTR, MTLD and the curves read the captions. "mixed" follows from their words alone, so that
+            row order never matters; "given" is the order of the rows, as for running text.
         window: MATTR's window (100). mtld_threshold (0.72) and hdd_draws (42) set MTLD and HD-D.
         sample_size: adds `ttr_at_size`, the TTR expected of that many tokens, which compares corpora fairly.
         train_captions: adds `novel_sentences` and `train_vocab_used`.
@@ -54,7 +58,7 @@ def _check(predictions: Any) -> Rows:
 
 
 def _measure(rows: Rows, options: DiversityOptions, store: Store) -> list[Outcome]:
-    outcome = measure_diversity(Clips.of(rows["predictions"]), options, store)
+    outcome = measure_diversity(Clips.of(usable_captions("predictions", rows["predictions"])), options, store)
     return [replace(outcome, columns={"captions": rows["predictions"]})]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from simdiv.core.inputs import as_ids, require_same_length
+from simdiv.core.inputs import as_ids, index_of, require_same_length, require_same_order
 from simdiv.core.items import Items
 from simdiv.core.options import Options
 from simdiv.core.store import SHARED, Store
@@ -22,14 +22,14 @@ class Module(Generic[OwnOptions]):
     options: type[OwnOptions]
     check: Callable[..., Rows]  # takes each input by name (None if not given), and must accept its own output
     measure: Callable[[Rows, OwnOptions, Store], list[Outcome]]  # any baseline's outcome comes first
-    rare_inputs: tuple[str, ...] = ()  # also checked, but not declared to evaluate, whose `combine` would demand them
 
     @property
     def all_inputs(self) -> tuple[str, ...]:
-        return (*self.inputs, *self.rare_inputs, "ids")
+        return (*self.inputs, "ids")
 
     def rows(self, given: Mapping[str, Any]) -> Rows:
-        rows = self.check(**{name: given.get(name) for name in self.inputs + self.rare_inputs})
+        require_same_order({name: index_of(given.get(name)) for name in self.all_inputs})
+        rows = self.check(**{name: given.get(name) for name in self.inputs})
         if given.get("ids") is not None:
             rows["ids"] = as_ids("ids", given["ids"])
         require_same_length(rows)
@@ -39,7 +39,10 @@ class Module(Generic[OwnOptions]):
         """Compute from a mapping that holds inputs and options alike."""
         options = self.options.of({name: given[name] for name in given if name not in self.all_inputs}, defaults)
         with measuring(lambda: self.rows(given), options) as rows:
-            return results_of(self.name, self.measure(rows, options, store), items_of(rows), options)[-1]
+            result = results_of(self.name, self.measure(rows, options, store), items_of(rows), options)[-1]
+        if options.details and "ids" in rows:
+            result["details"]["ids"] = rows["ids"]
+        return result
 
 
 def items_of(rows: Rows) -> Items:

@@ -5,7 +5,7 @@ from contextlib import contextmanager, nullcontext
 from itertools import chain
 from typing import Any
 
-from simdiv.core.errors import InputError, collected_warnings, warn
+from simdiv.core.errors import InputError, collected_warnings, some_of, warn
 from simdiv.core.inputs import as_ids
 from simdiv.core.options import Options
 from simdiv.core.random_state import kept_across_imports
@@ -25,7 +25,7 @@ def measuring(checked: Callable[[], Rows], options: Options) -> Iterator[Rows]:
             raise InputError(f"Got {lengths}; there is nothing to measure.")
         if all(row == () for row in rows["predictions"]):
             raise InputError("predictions holds no captions: every clip is empty.")
-        yield _one_row_per_id(rows, options) if "ids" in rows else rows
+        yield _one_row_per_id(rows) if "ids" in rows else rows
     for message in warnings:
         warn(message)
 
@@ -41,6 +41,7 @@ def joined(batches: Sequence[Rows]) -> Rows:
 
 
 def _merged(ranks: list[Rows]) -> Rows:
+    """In the order of their ids. Where padding repeats an item, another rank may have sampled another prediction."""
     if all(rows == ranks[0] for rows in ranks):
         return ranks[0]  # already gathered, as under Trainer
     rows = joined(ranks)
@@ -49,16 +50,29 @@ def _merged(ranks: list[Rows]) -> Rows:
             "The ranks hold different items, so pass ids, one for each item, such as its index in the dataset. "
             "Without them the repeats that pad a last batch would be counted twice."
         )
-    return rows
+    ids = as_ids("ids", rows["ids"])
+    firsts: dict[int | str, Any] = {}
+    for rank, own in enumerate(ranks):
+        pairs = zip(own.get("ids", ()), own["predictions"], strict=True)
+        differing = [item for item, prediction in pairs if firsts.setdefault(item, prediction) != prediction]
+        if 2 * len(differing) > len(own["predictions"]):  # far more than padding
+            raise InputError(
+                f"Rank {rank} has other predictions for the ids {some_of(differing)}. Ids must be unique across "
+                "ranks and batches: use each item's index in the whole dataset."
+            )
+    return _picked(
+        rows | {"predictions": list(map(firsts.__getitem__, ids))}, sorted(range(len(ids)), key=ids.__getitem__)
+    )
 
 
-def _one_row_per_id(rows: Rows, options: Options) -> Rows:
-    """Items in the order of their ids, without repeats. Another rank may have sampled another prediction."""
-    fixed = [name for name in rows if name != "predictions" or not options.distributed]
+def _one_row_per_id(rows: Rows) -> Rows:
     first_rows: dict[int | str, int] = {}
     for row, item in enumerate(as_ids("ids", rows["ids"])):
         first = first_rows.setdefault(item, row)
-        if first != row and any(rows[name][row] != rows[name][first] for name in fixed):
+        if first != row and any(column[row] != column[first] for column in rows.values()):
             raise InputError(f"The id {item!r} stands for two different items. Ids must be unique across ranks.")
-    order = [first_rows[item] for item in sorted(first_rows)]
-    return {name: [column[row] for row in order] for name, column in rows.items()}
+    return _picked(rows, list(first_rows.values()))
+
+
+def _picked(rows: Rows, places: list[int]) -> Rows:
+    return {name: [column[place] for place in places] for name, column in rows.items()}

@@ -8,7 +8,14 @@ import numpy as np
 
 from simdiv.core.arrays import Ints, number_distinct
 from simdiv.core.errors import InputError, some_of
-from simdiv.core.inputs import as_ids, as_text_rows, as_texts, as_tuples, require_same_length
+from simdiv.core.inputs import (
+    as_ids,
+    as_texts,
+    as_tuples,
+    index_of,
+    require_same_length,
+    require_same_order,
+)
 from simdiv.core.items import Items
 from simdiv.core.keywords import listing
 from simdiv.core.options import Options
@@ -22,6 +29,8 @@ from simdiv.scoring.measuring_captions import scores
 from simdiv.scoring.result import Result, results_of
 from simdiv.scoring.rows import Rows, measuring
 from simdiv.stats.outcome import Outcome
+from simdiv.text.shapes import as_caption_rows, require_untransposed, usable_captions
+from simdiv.text.special_tokens import without_special_tokens
 
 Predictions = Iterable[str] | Mapping[Any, str]
 AnyReferences = CaptionRows | Mapping[Any, Any] | CaptionTable
@@ -43,13 +52,14 @@ class Scorer:
         rows, self._items = references_and_items(references, ids)
         self._set_up(References(rows), SimilarityOptions.of(options), Store())
         self._references.captions  # noqa: B018  # bad references are refused now, not after an epoch's work
+        self._index = index_of(references)
         self._places = {item: place for place, item in enumerate(self._items.columns["id"])}
 
     @classmethod
-    def keeping_in(cls, store: Store, rows: ClipRows, options: SimilarityOptions) -> Self:
+    def keeping_in(cls, store: Store, rows: list[Any], options: SimilarityOptions) -> Self:
         """For a module, which gets its references anew with each call."""
         scorer = cls.__new__(cls)
-        scorer._set_up(store.prepared(References, rows), options, store)
+        scorer._set_up(store.prepared(References, as_tuples(usable_captions("references", rows))), options, store)
         return scorer
 
     def _set_up(self, references: References, options: SimilarityOptions, store: Store) -> None:
@@ -83,7 +93,10 @@ class Scorer:
     def outcome(self, candidates: list[str], items: Ints | None = None) -> Outcome:
         """Candidate i belongs to the item at the place `items[i]`; by default, at i."""
         batch = Scoring(
-            candidates, np.arange(len(candidates)) if items is None else items, self._references, self._context
+            without_special_tokens(candidates),
+            np.arange(len(candidates)) if items is None else items,
+            self._references,
+            self._context,
         )
         outcome = scores(batch, self.measures, self._references.counts)
         units = None if items is None else number_distinct(items.tolist())[1]
@@ -107,8 +120,10 @@ class Scorer:
                 raise InputError("Give every system as a dict with the same ids, or every system as a list.")
             named = as_ids("ids", list(dicts[0]))
             systems = {name: [each[item] for item in dicts[0]] for name, each in systems.items()}
-        rows = side_by_side(systems, {"references": self._references.rows} if named is None else {"ids": named})
-        return rows if named is None else rows | {"ids" if options.distributed else "places": self._places_of(named)}
+        if named is None:
+            return side_by_side(systems, {"references": self._references.rows}, self._index)
+        rows = side_by_side(systems, {"ids": named}, index_of(ids))
+        return rows | {"ids" if options.distributed else "places": self._places_of(named)}
 
     def _places_of(self, ids: list[Any]) -> list[int]:
         if len(self._places) < len(self._items):
@@ -120,14 +135,16 @@ class Scorer:
         return list(map(self._places.__getitem__, ids))
 
 
-def side_by_side(systems: Mapping[str, Any], other: Mapping[str, Sequence[Any]]) -> Rows:
-    """For each item, all the systems' predictions. They must be as many as the entries of `other`."""
+def side_by_side(systems: Mapping[str, Any], other: Mapping[str, Sequence[Any]], index: list[Any] | None) -> Rows:
+    """For each item, all the systems' predictions. They must fit `other`, which came with this `index`."""
     if not isinstance(systems, Mapping) or not systems:
         raise InputError("A comparison needs a dict from names to predictions, with at least one system.")
     columns = []
     for system, predictions in systems.items():
         name = "predictions" if len(systems) == 1 else f"predictions of {system}"
         columns.append(as_texts(name, predictions))
+        require_same_order({"predictions": index_of(predictions), next(iter(other)): index})
+        require_untransposed(columns[-1], other.get("references", ()))
         require_same_length({name: columns[-1], **other})
     return {"predictions": list(zip(*columns, strict=True))}
 
@@ -136,11 +153,11 @@ def references_and_items(references: Any, ids: Any) -> tuple[ClipRows, Items]:
     if isinstance(references, Mapping | CaptionTable) and ids is not None:
         raise InputError("ids does not apply: these references have ids of their own.")
     if isinstance(references, CaptionTable):
-        rows, items = tuple(references.captions.clips()), references.items()
+        rows, items = tuple(without_special_tokens(references.captions.clips())), references.items()
         return rows, Items({"id": range(len(rows)), **items.columns}, items.reading).beside(references=rows)
     if isinstance(references, Mapping):
         ids, references = list(references), list(references.values())
-    rows = as_tuples(as_text_rows("references", references))
+    rows = as_tuples(as_caption_rows("references", references))
     columns = {"id": range(len(rows)) if ids is None else as_ids("ids", ids), "references": rows}
     require_same_length({"ids": columns["id"], "references": rows})
     if not rows:

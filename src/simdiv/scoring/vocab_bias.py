@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
+from simdiv.core.errors import InputError
 from simdiv.core.inputs import as_text_rows, as_tuples
 from simdiv.core.keywords import given, listing
-from simdiv.core.options import Options
+from simdiv.core.options import LanguageOptions
 from simdiv.core.store import Store
 from simdiv.measures.bias.measure import measure_bias
 from simdiv.scoring.keywords import CaptionRows, Ids, ResultKeywords
@@ -16,12 +17,12 @@ from simdiv.scoring.rows import Rows
 from simdiv.stats.outcome import Outcome
 from simdiv.text.clips import Clips
 from simdiv.text.lemmas import require_lemmas
+from simdiv.text.shapes import usable_captions
 
 
 @dataclass(frozen=True, kw_only=True)
-class BiasOptions(Options):
+class BiasOptions(LanguageOptions):
     vocabulary: Any = "audioset"
-    language: str = "en"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -42,7 +43,8 @@ def vocab_bias(
 
     Args:
         predictions: captions, or one list of captions for each clip.
-        hints: names or AudioSet ids: one list for each item of `predictions`, or one list for all.
+        hints: names or AudioSet ids: one list for each item of `predictions`, or one list for all (unless it is
+            as long as `predictions`, which could mean either).
         vocabulary: "audioset" (the default), a list of class names, or a dict from names to synonyms.
         language: of the lemmas ("en").
         details: adds per-caption values, each matched span, and each hint's uptake.
@@ -59,12 +61,17 @@ def _check(predictions: Any, hints: Any) -> Rows:
     captions = as_text_rows("predictions", predictions)
     rows = as_text_rows("hints", hints)
     if all(isinstance(row, str) for row in rows):
+        if len(rows) == len(captions) and len(set(rows)) > 1:
+            raise InputError(
+                f"These {len(rows)} hints could be one for each item, or all for all. For one each, "
+                "pass hints=[[hint] for hint in hints]; for all, pass hints=[hints] * len(predictions)."
+            )
         return {"predictions": captions, "hints": [tuple(rows)] * len(captions)}
     return {"predictions": captions, "hints": list(as_tuples(rows))}
 
 
 def _measure(rows: Rows, options: BiasOptions, store: Store) -> list[Outcome]:
-    captions = Clips.of(rows["predictions"])
+    captions = Clips.of(usable_captions("predictions", rows["predictions"]))
     hints = list(map(rows["hints"].__getitem__, captions.clip_of_caption.tolist()))
     outcome = measure_bias(captions, hints, options.vocabulary, options.language)
     return [replace(outcome, columns={"captions": rows["predictions"]})]

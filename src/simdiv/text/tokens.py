@@ -88,6 +88,11 @@ class Tokens:
         ids = self.ids[offsets[0] : offsets[-1]]
         return type(self)(ids, offsets - offsets[0], self.vocabulary, self.chunk_counts[start:end])
 
+    def take(self, captions: Ints) -> Self:
+        lengths = self.lengths[captions]
+        ids = self.ids.take(ranges(self.offsets[captions], lengths))
+        return type(self)(ids, offsets_of(lengths), self.vocabulary, self.chunk_counts[captions])
+
     def renamed(self, forms: Sequence[str]) -> Self:
         """The corpus with word i of the vocabulary replaced by `forms[i]`, its lemma for instance."""
         vocabulary, new_ids = number_distinct(forms)

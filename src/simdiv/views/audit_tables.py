@@ -25,7 +25,7 @@ def summary_tables(audits: Sequence[Audit]) -> list[Table]:
     diversity += rows_of(lexical, [key.name for key in declared if key.name not in (*_SIZE, "ttr", "local_ttr")])
     size = rows_of(lexical, _SIZE)
     size.append(["Top words", *(", ".join(top["word"] for top in audit.top_words[:5]) for audit in audits)])
-    caution = "TTR falls as a corpus grows: compare datasets by MATTR, MTLD or HD-D."
+    caution = "TTR and distinct-n fall as a corpus grows: compare datasets by the others."
     if any("local_ttr" in each and each["captions"].value < 2 * each["clips"].value for each in lexical):
         caution += " Local TTR is high wherever most clips have one caption."
     tables = [

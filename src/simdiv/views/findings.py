@@ -1,7 +1,7 @@
 """An audit's main results in plain sentences."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from simdiv.core.errors import some_of
@@ -17,6 +17,23 @@ def findings(audit: Audit) -> list[str]:
         _to_review(audit.review),
     )
     return [sentence for part in parts for sentence in part]
+
+
+def comparison(audits: Sequence[Audit]) -> list[str]:
+    """Which of several datasets is more varied, as a sentence; nothing for one dataset."""
+    varieties = {audit.table.name: audit.variety for audit in audits if audit.variety}
+    ranked = sorted(
+        (name for name in varieties if varieties[name].vocab_size >= 0), key=lambda name: -varieties[name].vocab_size
+    )
+    if len(ranked) < 2:
+        return []
+    (first, *others), best = ranked, varieties[ranked[0]]
+    counts = ", ".join(f"{varieties[name].vocab_size:,.0f} in {name}" for name in ranked)
+    if close := [name for name in others if not best.is_above(varieties[name])]:
+        verdict = f"The data cannot tell which of {' and '.join((first, *close))} is more varied"
+    else:
+        verdict = f"{first} is more varied than {' and '.join(others)}"
+    return [f"{verdict}: among {best.words:,} words of each, the number of different ones is {counts}."]
 
 
 def _diversity(report: dict[str, Any]) -> Iterator[str]:

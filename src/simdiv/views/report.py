@@ -9,7 +9,7 @@ from simdiv.core.files import FilePath, replacing
 from simdiv.jobs.audit import Audit
 from simdiv.views import charts, html
 from simdiv.views.audit_tables import breakdown_tables, review_tables, summary_tables
-from simdiv.views.findings import findings
+from simdiv.views.findings import comparison, findings
 
 
 def write_report(audits: Sequence[Audit], path: FilePath) -> None:
@@ -20,7 +20,10 @@ def write_report(audits: Sequence[Audit], path: FilePath) -> None:
     size, diversity, *others = map(html.table, summary_tables(audits))
     measures = [size, *others, diversity]  # the longest last, so that two columns come out even
     sections = {
-        "Findings": [part for audit in audits for part in (*named(audit), *_findings(audit))],
+        "Findings": [
+            *(html.part("findings", [sentence]) for sentence in comparison(audits)),
+            *(part for audit in audits for part in (*named(audit), *_findings(audit))),
+        ],
         "Measures": measures if len(audits) > 1 else [html.part("box", measures, "columns")],
         **{f"Charts of {audit.table.name}": [html.side_by_side(_charts(audit))] for audit in audits},
         "Break-downs": [html.table(table) for audit in audits for table in breakdown_tables(audit)],
@@ -34,7 +37,8 @@ def write_report(audits: Sequence[Audit], path: FilePath) -> None:
 
 
 def _findings(audit: Audit) -> list[Markup]:
-    return [html.part("findings", findings(audit)), *(html.paragraph(text, "notice") for text in audit.warnings)]
+    notices = (html.paragraph(text, "notice") for text in audit.warnings)
+    return [html.part("findings", findings(audit)), *notices, *map(html.paragraph, audit.table.reading)]
 
 
 def _charts(audit: Audit) -> list[Markup]:

@@ -13,9 +13,11 @@ _CURVE_POINTS = 60
 
 
 def top_words(corpus: Tokens, most: int) -> list[dict[str, Any]]:
+    """Equally frequent words go by the alphabet."""
     frequencies = corpus.frequencies
-    top = np.argsort(-frequencies, kind="stable")[:most]
-    return [{"word": corpus.vocabulary[word], "count": int(frequencies[word])} for word in top if frequencies[word]]
+    least = max(1, np.sort(frequencies)[-most:][:1].sum())
+    top = sorted((-int(frequencies[word]), corpus.vocabulary[word]) for word in (frequencies >= least).nonzero()[0])
+    return [{"word": word, "count": -count} for count, word in top[:most]]
 
 
 def vocabulary_growth(gaps_back: Ints) -> list[dict[str, int]]:

@@ -2,31 +2,33 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from simdiv.core.arrays import Ints
-from simdiv.core.inputs import as_text_rows
-from simdiv.core.options import Options, require_fraction, require_whole
+from simdiv.core.errors import unknown
+from simdiv.core.options import LanguageOptions, require_fraction, require_whole
 from simdiv.core.store import Store
 from simdiv.measures.diversity import evidence, formulas
 from simdiv.measures.diversity.keys import KEYS
 from simdiv.measures.diversity.novelty import Training
+from simdiv.measures.diversity.order import mixed_order
 from simdiv.stats.outcome import Outcome
 from simdiv.stats.statistic import Statistic
 from simdiv.text.clips import Clips
 from simdiv.text.lemmas import require_lemmas
+from simdiv.text.shapes import as_caption_rows
 from simdiv.text.stopwords import stopwords
 from simdiv.text.tokens import Tokens
 from simdiv.text.words import UNSPACED_CHARACTER
 
 
 @dataclass(frozen=True, kw_only=True)
-class DiversityOptions(Options):
+class DiversityOptions(LanguageOptions):
     lemmatize: bool = False
     remove_stopwords: bool = False
-    language: str = "en"
+    order: Literal["mixed", "given"] = "mixed"
     window: int = 100
     mtld_threshold: float = 0.72
     hdd_draws: int = 42
@@ -40,6 +42,8 @@ class DiversityOptions(Options):
             require_whole(name, getattr(self, name))
         if self.sample_size is not None:
             require_whole("sample_size", self.sample_size)
+        if self.order not in ("mixed", "given"):
+            raise unknown("order", self.order, ("mixed", "given"))
         require_fraction("mtld_threshold", self.mtld_threshold)
         if self.lemmatize:
             require_lemmas(self.language)
@@ -52,7 +56,9 @@ def measure_diversity(captions: Clips, options: DiversityOptions, store: Store) 
         options.language, lemmatize=options.lemmatize, remove_stopwords=options.remove_stopwords
     )
     values, settings = dict(measure_ttr(captions, tokens).values), _settings(options)
-    gaps_back, gaps_ahead = formulas.repeat_gaps(tokens)
+    gaps_back, gaps_ahead = formulas.repeat_gaps(
+        tokens if options.order == "given" else tokens.take(mixed_order(captions.words))
+    )
     values["mattr"] = formulas.mattr(gaps_back, options.window)
     values["mtld"] = formulas.mtld(gaps_back, gaps_ahead, options.mtld_threshold)
     values["hdd"] = formulas.expected_ttr(tokens.frequencies, options.hdd_draws, "hdd")
@@ -64,7 +70,7 @@ def measure_diversity(captions: Clips, options: DiversityOptions, store: Store) 
     over_captions = partial(Statistic.mean, clip_offsets=captions.clip_offsets)
     values["sentence_length"] = over_captions(_sentence_lengths(captions.words), with_spread=True)
     if options.train_captions is not None:
-        rows = tuple(as_text_rows("train_captions", options.train_captions))
+        rows = tuple(as_caption_rows("train_captions", options.train_captions))
         training = store.prepared(Training.of, rows, options.language, options.lemmatize, options.remove_stopwords)
         settings["train"] = training.name
         values["novel_sentences"] = over_captions(training.novel(captions.words))
@@ -98,6 +104,7 @@ def _settings(options: DiversityOptions) -> dict[str, object]:
         "tok": "words",
         "lemmas": options.lemmatize and options.language,
         "stopwords": options.remove_stopwords and options.language,
+        "order": options.order,
         "window": options.window,
         "mtld": options.mtld_threshold,
         "hdd": options.hdd_draws,

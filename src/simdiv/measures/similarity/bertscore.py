@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from simdiv.encoders.tokens import TokenEncoder
 
 DEFAULT_BERTSCORE = "roberta-large"
+_MULTILINGUAL = "bert-base-multilingual-cased"
 _IDF_BLOCK = 10_000
 
 
@@ -54,7 +55,7 @@ class BertScore(AgreementMeasure):
         )
     )
 
-    model: Any = option("bertscore_model", str, f"a Hub name or a folder (default: {DEFAULT_BERTSCORE})")
+    model: Any = option("bertscore_model", str, "a Hub name or a folder (default: by the language)")
     layer: int | None = option("bertscore_layer", int, "default: bert-score's choice for the model")
     idf: bool = option("bertscore_idf", bool, "weigh tokens by their IDF in the references", False)
     rescale: bool = option("bertscore_rescale", bool, "rescale by bert-score's baseline", False)
@@ -113,7 +114,8 @@ class BertScore(AgreementMeasure):
 
         from simdiv.encoders.tokens import token_encoder
 
-        name, layer = os.fspath(self.model or DEFAULT_BERTSCORE), self.layer
+        by_language = DEFAULT_BERTSCORE if context.language == "en" else _MULTILINGUAL
+        name, layer = os.fspath(self.model or by_language), self.layer
         if layer is None:
             layer = next((model2layers[known] for known in _short_names(name) if known in model2layers), None)
         encoder = token_encoder(name, layer, context.device, context.precision)

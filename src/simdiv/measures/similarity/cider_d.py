@@ -19,6 +19,7 @@ from simdiv.stats.outcome import Outcome
 from simdiv.stats.statistic import Statistic
 from simdiv.text.clip_index import Overlap
 from simdiv.text.ngrams import MAX_ORDER, NgramCounts
+from simdiv.text.shapes import as_caption_rows
 
 _SIGMA = 6.0
 
@@ -30,7 +31,7 @@ class CiderCorpus:
     """
 
     def __init__(self, clips: Iterable[str | Iterable[str]]) -> None:
-        self._clips = as_tuples(as_text_rows("cider_corpus", clips))
+        self._clips = as_tuples(as_caption_rows("cider_corpus", clips))
         self.references = References(self._clips, "cider_corpus")
         if not self._clips or not self.references.once(_has_idf):
             raise InputError("cider_corpus needs at least two different clips, or every IDF is 0.")

@@ -6,7 +6,7 @@ from typing import Any
 from simdiv.core.keys import Key
 from simdiv.measures.measure import option
 from simdiv.measures.pair_measure import PairMeasure
-from simdiv.measures.pair_scorers import Context
+from simdiv.measures.pair_scorers import MULTILINGUAL_MODEL, Context
 
 DEFAULT_SBERT = "sentence-transformers/paraphrase-MiniLM-L6-v2"
 
@@ -16,7 +16,8 @@ class Sbert(PairMeasure):
     name, position, sets, telling = "sbert", 60, ("default", "all"), 4
     keys = (Key(name, "sBERT", "How close two captions are in meaning: 1 is the same, near 0 unrelated.", (-1, 1)),)
 
-    model: Any = option("sbert_model", str, "a Hub name or a folder")
+    model: Any = option("sbert_model", str, "a Hub name or a folder (default: by the language)")
 
     def scorer(self, context: Context) -> Any:
-        return DEFAULT_SBERT if self.model is None else self.model
+        by_language = DEFAULT_SBERT if context.language == "en" else MULTILINGUAL_MODEL
+        return by_language if self.model is None else self.model

@@ -1,0 +1,49 @@
+"""Which of several datasets has the most varied words, at an equal number of words."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from simdiv.core.arrays import offsets_of
+from simdiv.measures.diversity.formulas import expected_ttr
+from simdiv.measures.diversity.order import caption_hashes
+from simdiv.text.clips import Clips
+
+_USUAL_WORDS = 10_000  # in much larger samples, new words are mostly misspellings and names
+_GROUPS = 20
+_CRITICAL = 2.1  # Student's t for 95% with that many groups
+
+
+@dataclass(frozen=True)
+class Variety:
+    """How many different words a dataset has, on average, among `words` of its words drawn at random."""
+
+    words: int
+    vocab_size: float
+    standard_error: float  # NaN with too few clips to tell
+
+    def is_above(self, other: "Variety") -> bool:
+        return self.vocab_size - other.vocab_size > _CRITICAL * math.hypot(self.standard_error, other.standard_error)
+
+
+def equal_size(datasets: Sequence[Clips]) -> int:
+    return max(1, min(_USUAL_WORDS, *(len(captions.words.ids) for captions in datasets)))
+
+
+def variety(captions: Clips, words: int) -> Variety:
+    """The error is a jackknife's, over groups of whole clips. They are dealt by content, so row order has no say."""
+    tokens = captions.words
+    vocabulary = words * expected_ttr(tokens.frequencies, words, "ttr_at_size")
+    if captions.clip_count < _GROUPS or math.isnan(vocabulary):
+        return Variety(words, vocabulary, math.nan)
+    clip_hashes = np.diff(offsets_of(caption_hashes(tokens).view(np.int64))[captions.clip_offsets])
+    group = (clip_hashes.argsort().argsort() % _GROUPS)[captions.clip_of_caption].repeat(tokens.lengths)
+    rests = [
+        tokens.frequencies - np.bincount(tokens.ids[group == each], minlength=len(tokens.vocabulary))
+        for each in range(_GROUPS)
+    ]
+    draws = max(1, min(words, *(int(rest.sum()) for rest in rests)))
+    without_a_group = [words * expected_ttr(rest, draws, "ttr_at_size") for rest in rests]
+    return Variety(words, vocabulary, float(np.std(without_a_group) * math.sqrt(_GROUPS - 1)))
