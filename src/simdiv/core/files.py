@@ -1,7 +1,9 @@
 """Reading text and writing files, with errors that name the file."""
 
+import gzip
 import os
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,7 +26,22 @@ def existing_file(path: FilePath, most_bytes: int | None = MAX_FILE_BYTES) -> Pa
 
 
 def read_text(path: FilePath, encoding: str = "utf-8", most_bytes: int = MAX_FILE_BYTES) -> str:
-    return decode(existing_file(path, most_bytes).read_bytes(), str(path), encoding)
+    file = existing_file(path, most_bytes)
+    data = _unpacked(file, most_bytes) if file.suffix.lower() == ".gz" else file.read_bytes()
+    return decode(data, str(path), encoding)
+
+
+def _unpacked(file: Path, most_bytes: int) -> bytes:
+    pieces, size = [], 0
+    try:
+        with gzip.open(file) as packed:
+            while piece := packed.read(1 << 20):
+                if (size := size + len(piece)) > most_bytes:
+                    raise InputError(f"{file} unpacks to more than the limit of {most_bytes >> 20:,} MB.")
+                pieces.append(piece)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{file} is not a readable gzip file: {error}") from error
+    return b"".join(pieces)
 
 
 def decode(data: bytes, name: str, encoding: str = "utf-8") -> str:

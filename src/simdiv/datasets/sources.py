@@ -3,26 +3,32 @@
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from simdiv.core.errors import InputError, unknown, warn
 from simdiv.core.files import FilePath
-from simdiv.datasets import prepared
+from simdiv.datasets import clotho, prepared
 from simdiv.datasets.loading import DATASETS, cached
 from simdiv.datasets.translated_sts import PUBLISHED_PAIRS
 from simdiv.readers.caption_table import CaptionTable
 from simdiv.readers.captions import ANY_CAPTIONS, caption_table
-from simdiv.readers.roles import ReadOptions
+from simdiv.readers.roles import ReadOptions, Tiers
 from simdiv.readers.sentence_pairs import PairOptions, PairTable, pairs_from
 
 SAMPLES = Path(__file__).parent / "samples"
+# Clotho's own names for its splits end the names of its files.
+_SPLIT_ALIASES = {
+    ("clotho", Path(original.name).stem.rpartition("_")[2]): split for split, original in clotho.ORIGINALS.items()
+}
+
+Table = TypeVar("Table", CaptionTable, PairTable)
 
 
 def open_captions(
     source: Any,
     options: ReadOptions,
     data_dir: FilePath | None = None,
-    tiers: tuple[tuple[str, ...], ...] = ANY_CAPTIONS,
+    tiers: Tiers = ANY_CAPTIONS,
     *,
     want_hints: bool = False,
 ) -> CaptionTable:
@@ -33,7 +39,10 @@ def open_captions(
     if located is None:
         return caption_table(source, options, tiers)
     name, files = located
-    splits = [replace(caption_table(path, options, tiers), name=split) for split, path in files.items()]
+    splits = [
+        _called(caption_table(path, options, tiers), path, split, f"{name.partition(':')[0]}:{split}")
+        for split, path in files.items()
+    ]
     return replace(splits[0], name=name) if len(splits) == 1 else CaptionTable.joined(name, splits, "split")
 
 
@@ -41,18 +50,30 @@ def open_pairs(source: Any, options: PairOptions, data_dir: FilePath | None, gol
     located = _prepared_splits(source, "all", data_dir, want_hints=False)
     if located is None:
         return pairs_from(source, options, gold)
-    table = replace(pairs_from(located[1]["test"], options), name=located[0])
+    table = _called(pairs_from(path := located[1]["test"], options), path, located[0], located[0])
     if (items := len(table.gold) // len(set(table.language_pairs or [""]))) != PUBLISHED_PAIRS:
         warn(f"These files have {items} items, and Hercig and Král's have {PUBLISHED_PAIRS}: they are other data.")
     return table
 
 
 def sample_captions() -> CaptionTable:
-    return replace(caption_table(SAMPLES / "captions.csv", ReadOptions()), name="sample (model-written)")
+    return _called(
+        caption_table(path := SAMPLES / "captions.csv", ReadOptions()), path, "sample (model-written)", "sample"
+    )
 
 
 def sample_pairs() -> PairTable:
-    return replace(pairs_from(SAMPLES / "pairs.tsv", PairOptions()), name="sample (model-written, model-labelled)")
+    return _called(
+        pairs_from(path := SAMPLES / "pairs.tsv", PairOptions()),
+        path,
+        "sample (model-written, model-labelled)",
+        "sample",
+    )
+
+
+def _called(table: Table, path: Path, name: str, source: str) -> Table:
+    """Under the names that the user knows, since the path is one of ours."""
+    return replace(table, name=name, reading=tuple(line.replace(str(path), source, 1) for line in table.reading))
 
 
 def _prepared_splits(
@@ -73,6 +94,7 @@ def _prepared_splits(
     if config not in stated["configs"]:
         raise InputError(f"{name} holds no {'captions' if config == 'clips' else 'pairs of sentences'}.")
     splits = stated["configs"][config]
+    split = _SPLIT_ALIASES.get((name, split), split)
     if split and split not in splits:
         raise unknown(f"split of {name}", split, splits)
     files = {each: prepared.split_file(folder, config, each) for each in ([split] if split else splits)}

@@ -1,19 +1,22 @@
 """Captions grouped by clip, with what else is known of each."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 
-from simdiv.core.arrays import offsets_of, sizes
+from simdiv.core.arrays import Ints, number_distinct, offsets_of, ranges, sizes, sort_with_order
 from simdiv.core.errors import unknown
 from simdiv.core.items import Items
 from simdiv.readers import roles
-from simdiv.readers.cells import texts_of
-from simdiv.readers.columns import simplified
+from simdiv.readers.cells import composed, texts_of
+from simdiv.readers.columns import pick, simplified
+from simdiv.readers.places import Places
 from simdiv.text.clips import Clips
+
+_PER_CAPTION = ("hints", "tags", "annotators", "competences")
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +24,10 @@ class CaptionTable:
     name: str
     captions: Clips
     clip_ids: list[str] | None  # None if the source names no clips
-    places: list[str]  # where each clip starts in its file
+    places: Places  # where each clip starts in its file
     reading: tuple[str, ...] = ()  # how it was read, a line for each file
+    clip_column: str | None = None  # where the ids are from
+    by_line: bool = False  # whether it is plain text, in which an empty line holds an item's place
     # The rest have an entry for each caption.
     hints: list[tuple[str, ...]] | None = None  # what its writer was shown
     tags: list[tuple[str, ...]] | None = None  # what its writer ticked
@@ -35,20 +40,54 @@ class CaptionTable:
 
     def items(self) -> Items:
         """The clips, with those columns that have one value for each clip."""
-        clip, firsts = self.captions.clip_of_caption, self.captions.clip_offsets[:-1].tolist()
-        columns = {name: [cells[first] for first in firsts] for name, cells in self.columns.items()}
-        own = {name: cells for name, cells in columns.items() if [cells[i] for i in clip.data] == self.columns[name]}
         known = {"id": self.clip_ids, "place": self.places} if self.clip_ids else {"place": self.places}
-        return Items(known | {name: cells for name, cells in own.items() if name not in known}, self.reading)
+        own = {name: cells for name in self.columns if name not in known and (cells := self.by_clip(name)) is not None}
+        return Items(known | own, self.reading)
+
+    def by_clip(self, column: str) -> list[Any] | None:
+        """A column's value for each clip; None if it differs within one."""
+        cells, firsts = self.columns[column], self.captions.clip_offsets[:-1]
+        if len(firsts) == len(cells):
+            return cells
+        first_of_caption = firsts[self.captions.clip_of_caption]
+        # Most columns that differ do so early on.
+        same = all(pick(cells, first_of_caption[:end]) == cells[:end] for end in (1000, len(cells)))
+        return pick(cells, firsts) if same else None
+
+    def regrouped(self, keys: Sequence[Hashable]) -> Self:
+        """With a clip for each distinct key, in order of appearance. `keys` has an entry for each caption."""
+        numbers = number_distinct(keys)[1]
+        return self._taken(sort_with_order(numbers)[1], np.bincount(numbers))
+
+    def only(self, clips: Ints) -> Self:
+        lengths = sizes(self.captions.clip_offsets)[clips]
+        return self._taken(ranges(self.captions.clip_offsets[clips], lengths), lengths)
+
+    def _taken(self, captions: Ints, lengths: Ints) -> Self:
+        offsets = offsets_of(lengths)
+        clips = self.captions.clip_of_caption[captions[offsets[:-1]]]
+        in_order = np.array_equal(captions, np.arange(len(self.captions.texts)))
+
+        def take(cells: Any) -> Any:
+            return cells if cells is None or in_order else pick(cells, captions)
+
+        return replace(
+            self,
+            captions=Clips(take(self.captions.texts), offsets, grouped=len(captions) > len(lengths)),
+            clip_ids=self.clip_ids and pick(self.clip_ids, clips),
+            places=self.places[clips],
+            columns={name: take(cells) for name, cells in self.columns.items()},
+            **{attribute: take(getattr(self, attribute)) for attribute in _PER_CAPTION},
+        )
 
     def column(self, name: str) -> list[str]:
         """As text, for each caption. `annotator` finds that column under any of its usual names."""
         found = [column for column in self.columns if simplified(column) == simplified(name)]
         if not found and simplified(name) in roles.ANNOTATOR and self.annotators:
-            return self.annotators
+            return composed(self.annotators)
         if not found:
             raise unknown(f"column of {self.name}", name, self.columns)
-        return texts_of(self.columns[found[0]])
+        return composed(texts_of(self.columns[found[0]]))
 
     @classmethod
     def joined(cls, name: str, tables: Sequence[Self], origin_column: str) -> Self:
@@ -59,13 +98,15 @@ class CaptionTable:
 
         offsets = offsets_of(np.concatenate([sizes(table.captions.clip_offsets) for table in tables]))
         texts = join([table.captions.texts for table in tables])
-        known = ("clip_ids", "places", "hints", "tags", "annotators", "competences")
+        known = ("clip_ids", *_PER_CAPTION)
         shared = [column for column in tables[0].columns if all(column in table.columns for table in tables)]
         columns = {column: join([table.columns[column] for table in tables]) for column in shared}
         columns.setdefault(origin_column, join([[table.name] * len(table.captions.texts) for table in tables]))
         return cls(
             name,
             Clips(texts, offsets, grouped=len(texts) >= len(offsets)),
+            places=Places.joined([table.places for table in tables]),
+            clip_column=tables[0].clip_column,
             reading=tuple(line for table in tables for line in table.reading),
             columns=columns,
             **{attribute: join([getattr(table, attribute) for table in tables]) for attribute in known},

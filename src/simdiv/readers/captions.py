@@ -1,72 +1,128 @@
 """From a table in any shape (wide, a row a caption, or a list a clip) to captions grouped by clip."""
 
 import math
-from collections import Counter
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from simdiv.core.arrays import Ints, lengths_of, number_distinct, offsets_of, owners
+from simdiv.core.arrays import Ints, lengths_of, offsets_of, owners
 from simdiv.core.errors import InputError, some_of, warn
+from simdiv.core.files import MAX_FILE_BYTES
 from simdiv.core.inputs import MAX_TEXT_LENGTH
-from simdiv.readers import roles
+from simdiv.core.keywords import given, public
+from simdiv.readers import roles, values
 from simdiv.readers.caption_table import CaptionTable
-from simdiv.readers.cells import list_in, names_in, number_in, text_of, texts_of
-from simdiv.readers.columns import Columns
-from simdiv.readers.reader import read_columns, short_name
-from simdiv.readers.roles import ReadOptions
+from simdiv.readers.cells import counted, list_in, names_in, number_in, text_of, texts_of
+from simdiv.readers.clip_ids import clip_column, ids_in, start_column
+from simdiv.readers.columns import Column, Columns, pick
+from simdiv.readers.places import Places
+from simdiv.readers.reader import read_columns, require_use, short_name
+from simdiv.readers.roles import ANY_CAPTIONS as ANY_CAPTIONS
+from simdiv.readers.roles import ReadOptions, Tiers
 from simdiv.text.clips import Clips
 
-ANY_CAPTIONS = (roles.CAPTION + roles.PREDICTION + roles.REFERENCE,)
+NO_CLIP_COLUMN = "no column is known to name the clip, so each row is one"
+_BARS = re.compile(r"\|+")
 
 
-def read_captions(source: Any, **options: Any) -> CaptionTable:
-    """Read a file, a `datasets` object or a data frame.
+class Flat(NamedTuple):
+    """All captions, row after row."""
 
-    Options: caption_column, clip_column, hints_column, tags_column, annotator_column, competence_column,
-    encoding and sheet.
+    cells: list[Any]
+    offsets: Ints  # where each row's start
+    origin: str  # for the line that says how the file was read
+
+
+@public
+def read_captions(
+    source: Any,
+    *,
+    caption_column: Column | None = None,
+    clip_column: Column | None = None,
+    hints_column: Column | None = None,
+    tags_column: Column | None = None,
+    annotator_column: Column | None = None,
+    competence_column: Column | None = None,
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+    most_bytes: int = MAX_FILE_BYTES,
+) -> CaptionTable:
+    """Read a file, a `datasets` object or a data frame. The result's `reading` says how it was understood.
+
+    Give a column, by its name or its number from 1, only where the reader cannot tell or guesses wrongly.
+    `most_bytes` limits the file and what it unpacks to.
     """
-    return caption_table(source, ReadOptions.of(options))
+    options = ReadOptions(**given(locals(), "source"))
+    require_use([source], sheet, encoding)
+    return caption_table(source, options)
 
 
-def caption_table(source: Any, options: ReadOptions, tiers: tuple[tuple[str, ...], ...] = ANY_CAPTIONS) -> CaptionTable:
+def caption_table(source: Any, options: ReadOptions, tiers: Tiers = ANY_CAPTIONS) -> CaptionTable:
     if isinstance(source, Mapping) and source and all(hasattr(split, "with_format") for split in source.values()):
         splits = [replace(caption_table(split, options, tiers), name=str(name)) for name, split in source.items()]
         return CaptionTable.joined("dataset", splits, "split")
-    return grouped(short_name(source), read_columns(source, options.layout()), options, tiers)
+    return _grouped(short_name(source), read_columns(source, options.layout(tiers)), options, tiers)
 
 
-def grouped(name: str, columns: Columns, options: ReadOptions, tiers: tuple[tuple[str, ...], ...]) -> CaptionTable:
+def _grouped(name: str, columns: Columns, options: ReadOptions, tiers: Tiers) -> CaptionTable:
+    if not len(columns):
+        raise InputError(f"{columns.source} holds no captions.")
     text_columns = roles.text_columns(columns, options.caption_column, *tiers)
-    cells, offsets = _flat_captions(columns, text_columns)
-    row_of_caption = owners(offsets)
-    texts = checked_texts(cells, columns, row_of_caption)
-    a_row_a_clip = len(texts) > len(columns)
+    if len(text_columns) > 1 and not columns.headed and options.caption_column is None:
+        warn(
+            str(
+                columns.doubt(
+                    f"there is no header, and {some_of(text_columns)} are all taken as captions", "caption_column"
+                )
+            )
+        )
+    options, flat = by_name(options, columns), flat_captions(columns, text_columns)
+    rows = owners(flat.offsets)
+    texts = checked_texts(flat.cells, columns, rows)
     kept = lengths_of(texts).nonzero()[0]
     if not len(kept):
         raise InputError(f"{columns.source} holds no captions.")
-    if len(blank := (np.bincount(row_of_caption[kept], minlength=len(columns)) == 0).nonzero()[0]):
-        numbers = some_of([columns.numbers[row] for row in blank])
-        warn(f"{columns.source}: rows without a caption were left out: {columns.unit} {numbers}.")
+    if len(blank := (np.bincount(rows[kept], minlength=len(columns)) == 0).nonzero()[0]):
+        warn(
+            f"{columns.source}: rows without a caption were left out: {columns.unit} {some_of(pick(columns.numbers, blank))}."
+        )
+    others = beside_captions(columns, text_columns, flat.offsets, kept)
+    table = _with_roles(name, texts if len(kept) == len(texts) else pick(texts, kept), others, options)
 
-    ids = clip_ids(columns, options, row_of_caption[kept], warn_if_none=not a_row_a_clip)
-    keys = row_of_caption[kept].tolist() if ids is None or a_row_a_clip else _pick(ids, row_of_caption[kept])
-    clip_of_caption = number_distinct(keys)[1]
-    order = kept[clip_of_caption.argsort(kind="stable")]
-    clip_offsets = offsets_of(np.bincount(clip_of_caption))
-    rows = row_of_caption[order]
-    others = _other_columns(columns, text_columns, offsets)
-    per_caption = Columns(
-        columns.source,
-        {column: _pick(values, order if is_flat else rows) for column, (values, is_flat) in others.items()},
-        np.array(columns.numbers)[rows],  # type: ignore[arg-type]
-        columns.unit,
-    )
-    captions = Clips(_pick(texts, order), clip_offsets, grouped=len(order) >= len(clip_offsets))
-    return _with_roles(name, captions, ids and _pick(ids, rows[clip_offsets[:-1]]), per_caption, options)
+    # A row with several captions is a clip of its own, even if another row has its id.
+    a_row_a_clip = len(texts) > len(columns)
+    id_column = clip_column(others, options.clip_column)
+    if id_column is None:
+        if not a_row_a_clip and others.cells:
+            warn(str(columns.doubt(NO_CLIP_COLUMN, "clip_column")))
+        table = table.regrouped(rows[kept].tolist()) if a_row_a_clip else table
+        clips = f"each {columns.unit} is a clip"
+    else:
+        with_starts = options.clip_column is None
+        ids = ids_in(others, id_column, with_starts=with_starts)
+        table = replace(table, clip_ids=ids, clip_column=id_column)
+        table = table.regrouped(list(zip(rows[kept].tolist(), ids, strict=True)) if a_row_a_clip else ids)
+        start = start_column(others) if with_starts else None
+        clips = f"clips from {id_column!r}" + (f" and {start!r}" if start else "")
+    counts = f"{counted(len(kept), 'caption')} of {counted(table.captions.clip_count, 'clip')}"
+    line = f"{columns.source}: {counts}; {', '.join([f'captions from {flat.origin}', clips, *table.reading])}"
+    return replace(table, reading=(line,), by_line=is_plain_text(columns))
+
+
+def is_plain_text(columns: Columns) -> bool:
+    return not columns.headed and len(columns.cells) == 1
+
+
+def by_name(options: ReadOptions, columns: Columns) -> ReadOptions:
+    """With numbers turned into names, since later steps see only some of the columns."""
+    chosen = {
+        option: value for option, value in vars(options).items() if option.endswith("_column") and value is not None
+    }
+    return replace(options, **{option: columns.named(value) or value for option, value in chosen.items()})
 
 
 def checked_texts(cells: list[Any], columns: Columns, rows: Ints) -> list[str]:
@@ -81,70 +137,92 @@ def checked_texts(cells: list[Any], columns: Columns, rows: Ints) -> list[str]:
     return texts
 
 
-def clip_ids(columns: Columns, options: ReadOptions, rows: Ints, *, warn_if_none: bool = False) -> list[str] | None:
-    """Each row's clip, which `rows` must have. Stretches of one video that start at different times are clips."""
-    column = roles.clip_column(columns, options.clip_column)
-    if column is None:
-        if warn_if_none and len(columns.cells) > 1:
-            warn(str(columns.doubt("no column is known to name the clip, so each row is one", "clip_column")))
-        return None
-    ids = texts_of(columns.cells[column])
-    if len(nameless := rows[lengths_of(ids)[rows] == 0]):
-        raise InputError(f"{columns.place(nameless[0])}: the cell under {column!r} is empty.")
-    if not options.clip_column and (start_column := columns.find("the start", "clip_column", None, roles.START)):
-        starts = texts_of(columns.cells[start_column])
-        stretches = Counter(clip for clip, _ in set(zip(ids, starts, strict=True)))
-        ids = [f"{clip}_{start}" if stretches[clip] > 1 else clip for clip, start in zip(ids, starts, strict=True)]
-    return ids
+def flat_captions(columns: Columns, names: list[str]) -> Flat:
+    """From a series of columns, or from one whose cells may be lists, printed lists, or captions between bars."""
+    origin = "the lines" if is_plain_text(columns) else repr(names[0]) + (f" to {names[-1]!r}" if names[1:] else "")
+    cells = columns.cells[names[0]]
+    if len(names) > 1:
+        cells = list(chain.from_iterable(zip(*(columns.cells[name] for name in names), strict=True)))
+    offsets = np.arange(len(columns) + 1) * len(names)
+    if set(map(type, cells)) != {str} or any(cell.lstrip()[:1] in "[(" for cell in cells if "[" in cell or "(" in cell):
+        lists = [[cell] if (listed := list_in(cell)) is None else listed for cell in cells]
+    elif _are_between_bars(cells):
+        lists, origin = list(map(_BARS.split, cells)), f"{origin}, split at the bars (|)"
+    else:
+        return Flat(cells, offsets, origin)
+    return Flat(list(chain.from_iterable(lists)), offsets_of(lengths_of(lists))[offsets], origin)
 
 
-def _flat_captions(columns: Columns, names: list[str]) -> tuple[list[Any], Ints]:
-    """All captions, row after row, and where each row's start."""
-    first = columns.cells[names[0]]
-    if len(names) == 1 and (set(map(type, first)) != {str} or names[0].strip().lower().endswith("s")):
-        lists = [[cell] if (listed := list_in(cell)) is None else listed for cell in first]
-        return list(chain.from_iterable(lists)), offsets_of(lengths_of(lists))
-    by_row = zip(*(columns.cells[name] for name in names), strict=True)
-    return list(chain.from_iterable(by_row)), np.arange(len(columns) + 1) * len(names)
+def _are_between_bars(cells: list[str]) -> bool:
+    some = values.sample(cells)
+    barred = [_BARS.split(cell) for cell in some if "|" in cell]
+    return 2 * len(barred) >= len(some) and values.main_kind([*chain.from_iterable(barred)]) is values.Kind.SENTENCE
 
 
-def _other_columns(columns: Columns, text_columns: list[str], offsets: Ints) -> dict[str, tuple[list[Any], bool]]:
-    """Each column, and whether it has a value for each caption rather than for each row."""
-    others = {name: (cells, False) for name, cells in columns.cells.items() if name not in text_columns}
+def beside_captions(columns: Columns, text_columns: list[str], offsets: Ints, kept: Ints) -> Columns:
+    """The other columns, with a row for each caption that is kept."""
+    rows = owners(offsets)[kept]
+    is_same = np.array_equal(rows, np.arange(len(columns)))
+    others = {name: cells for name, cells in columns.cells.items() if name not in text_columns}
     numbers = [roles.stem(name)[1] for name in text_columns]
     by_stem = {roles.stem(name): name for name in others}
-    for name in list(others):
+    is_wide = len(numbers) > 1 and columns.headed and offsets[-1] == len(numbers) * len(columns)
+    found = {}
+    for name, cells in others.items():
         stem, number = roles.stem(name)
-        if len(numbers) > 1 and number == numbers[0] and all((stem, other) in by_stem for other in numbers):
-            series = [columns.cells[by_stem[stem, other]] for other in numbers]  # annotator_1, annotator_2, ...
-            others[stem] = list(chain.from_iterable(zip(*series, strict=True))), True
-        elif _lines_up(columns.cells[name], stem, offsets):
-            others[name] = list(chain.from_iterable(columns.cells[name])), True
-    return others
+        if (lists := _lined_up(cells, stem, offsets)) is not None:
+            found[name] = pick(list(chain.from_iterable(lists)), kept)
+        else:
+            found[name] = cells if is_same else pick(cells, rows)
+        if is_wide and number == numbers[0] and all((stem, other) in by_stem for other in numbers):
+            series = [others[by_stem[stem, other]] for other in numbers]  # annotator_1, annotator_2, ...
+            found[stem] = pick(list(chain.from_iterable(zip(*series, strict=True))), kept)
+    return replace(columns, cells=found, numbers=columns.numbers if is_same else pick(columns.numbers, rows))
 
 
-def _lines_up(cells: list[Any], name: str, offsets: Ints) -> bool:
-    """Whether each cell lists a value for each of its row's captions. A clip's tags can do so by accident."""
-    if not all(isinstance(cell, list) for cell in cells) or (offsets_of(lengths_of(cells)) != offsets).any():
-        return False
-    return name in roles.ANNOTATOR + roles.COMPETENCE or any(isinstance(item, list) for cell in cells for item in cell)
+def _lined_up(cells: list[Any], name: str, offsets: Ints) -> list[Any] | None:
+    """The cells as lists, if each has a value for each of its row's captions. A clip's tags can do so by accident."""
+    if name in roles.ANNOTATOR + roles.COMPETENCE + roles.CLIP + roles.START:
+        lists = list(map(_values_in, cells)) if _values_in(cells[0]) else [None]
+        is_one_stretch = name in ("segment", "timestamps") and lists[0] and not isinstance(lists[0][0], list)
+        if is_one_stretch:
+            return None
+    elif isinstance(cells[0], list) and any(
+        isinstance(item, list) for cell in cells if isinstance(cell, list) for item in cell
+    ):
+        lists = cells
+    else:
+        return None
+    if all(isinstance(listed, list) for listed in lists) and np.array_equal(offsets_of(lengths_of(lists)), offsets):  # type: ignore[arg-type]
+        return lists
+    return None
 
 
-def _with_roles(
-    name: str, captions: Clips, ids: list[str] | None, columns: Columns, options: ReadOptions
-) -> CaptionTable:
+def _values_in(cell: Any) -> list[Any] | None:
+    if isinstance(cell, str) and re.fullmatch(r"\[[-\d\s,.]+\]", cell):
+        return cell[1:-1].replace(",", " ").split()
+    return list_in(cell)
+
+
+def _with_roles(name: str, texts: list[str], columns: Columns, options: ReadOptions) -> CaptionTable:
+    """Each caption as a clip of its own, for now; `reading` lists the columns that were given a role."""
+    used = []
+
     def cells(what: str, option: str, *tiers: tuple[str, ...]) -> list[Any] | None:
-        column = columns.find(what, option, getattr(options, option), *tiers)
-        return columns.cells[column] if column else None
+        if (column := columns.find(f"the {what}", option, getattr(options, option), *tiers)) is None:
+            return None
+        used.append(f"{what} from {column!r}")
+        return columns.cells[column]
 
-    hints, tags = cells("the hints", "hints_column", *roles.HINTS), cells("the tags", "tags_column", *roles.TAGS)
-    annotators = cells("the annotators", "annotator_column", roles.ANNOTATOR)
-    competences = cells("the competences", "competence_column", roles.COMPETENCE)
+    hints, tags = cells("hints", "hints_column", *roles.HINTS), cells("tags", "tags_column", *roles.TAGS)
+    annotators = cells("annotators", "annotator_column", roles.ANNOTATOR)
+    competences = cells("competences", "competence_column", roles.COMPETENCE)
     return CaptionTable(
         name,
-        captions,
-        ids,
-        [f"{columns.unit} {number}" for number in np.take(columns.numbers, captions.clip_offsets[:-1]).tolist()],
+        Clips(texts, np.arange(len(texts) + 1), grouped=False),
+        None,
+        Places.of(columns.unit, columns.numbers),
+        tuple(used),
         hints=hints and list(map(names_in, hints)),
         tags=tags and list(map(names_in, tags)),
         annotators=annotators and texts_of(annotators),
@@ -154,7 +232,3 @@ def _with_roles(
         ],
         columns=columns.cells,
     )
-
-
-def _pick(values: list[Any], places: Ints) -> list[Any]:
-    return list(map(values.__getitem__, places.data))

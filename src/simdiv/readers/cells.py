@@ -3,6 +3,7 @@
 import ast
 import math
 import re
+import unicodedata
 from functools import cache, lru_cache
 from typing import Any
 
@@ -10,7 +11,7 @@ from simdiv.core.errors import InputError
 from simdiv.core.inputs import MAX_TEXT_LENGTH, is_missing
 from simdiv.text.audioset import ontology
 
-_PRINTED_LIST = re.compile(r"""\[\s*(?:['"].*['"]\s*)?\]""", re.DOTALL)
+_PRINTED_LIST = re.compile(r"""\[\s*(?:['"].*['"],?\s*)?\]|\(['"](?=.*['"],).*['"],?\)""", re.DOTALL)
 _STRING = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""", re.DOTALL)
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
 
@@ -30,18 +31,31 @@ def texts_of(cells: list[Any]) -> list[str]:
     return list(map(str.strip if set(map(type, cells)) <= {str} else text_of, cells))
 
 
+def composed(texts: list[str]) -> list[str]:
+    """With one spelling for each accent: macOS writes them as separate characters."""
+    return texts if all(map(str.isascii, texts)) else [unicodedata.normalize("NFC", text) for text in texts]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def list_in(cell: Any) -> list[Any] | None:
     """The list that a cell holds, even as pandas or NumPy print one into a CSV file; None if it holds none."""
     if isinstance(cell, list | tuple):
         return list(cell)
     if isinstance(cell, str) and len(cell) <= MAX_TEXT_LENGTH and _PRINTED_LIST.fullmatch(cell.strip()):
+        if _STRING.sub("", cell).strip("[](), \r\n"):
+            return None
         try:
-            return (
-                None if _STRING.sub("", cell).strip("[], \r\n") else list(map(ast.literal_eval, _STRING.findall(cell)))
-            )
+            return list(map(_unquoted, _STRING.findall(cell)))
         except (SyntaxError, ValueError):
             return None
     return None
+
+
+def _unquoted(literal: str) -> str:
+    return ast.literal_eval(literal) if "\\" in literal else literal[1:-1]
 
 
 def names_in(cell: Any) -> tuple[str, ...]:
@@ -55,6 +69,8 @@ def names_in(cell: Any) -> tuple[str, ...]:
 def _split_names(text: str) -> tuple[str, ...]:
     if (listed := list_in(text)) is not None:
         return names_in(listed)
+    if text.lower() == "null":  # YAML's word for none, which stays text so that a caption may read so
+        return ()
     return names_in(re.split(r"[;|]", text) if re.search(r"[;|]", text) else _name_or_piece().findall(text))
 
 

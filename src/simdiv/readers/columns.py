@@ -1,15 +1,18 @@
 """A table as named columns, whatever file it came from."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
+from simdiv.core.arrays import Ints
 from simdiv.core.errors import InputError, some_of
 from simdiv.core.files import MAX_FILE_BYTES
 from simdiv.core.options import Settings
 
 MAX_COLUMNS = 1000
+
+Column: TypeAlias = str | int  # its name, or its number from 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +28,8 @@ class Layout:
 
     file: FileOptions
     recognises: Callable[[str], bool]  # whether a cell is a known column name, which marks the header
+    rank: Callable[[str], int]  # how strongly a name suggests the text that is sought; 0 for not at all
+    starts_with_ids: bool = False  # the user says so of plain text
     keep_empty_lines: bool = False  # in plain text, where a model's empty output must keep its place
     verbatim: bool = False  # keep the spaces at the start of a cell
 
@@ -37,6 +42,8 @@ class Columns:
     cells: dict[str, list[Any]]
     numbers: Sequence[int]  # of each row in its file
     unit: str = "line"
+    headed: bool = True  # whether the file names its columns
+    looked_up: frozenset[str] = frozenset()  # columns from a side table, such as COCO's images; never guessed
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -44,26 +51,42 @@ class Columns:
     def place(self, row: int) -> str:
         return f"{self.source}, {self.unit} {self.numbers[row]}"
 
+    def own(self) -> list[str]:
+        return [column for column in self.cells if column not in self.looked_up]
+
     def doubt(self, problem: str, option: str) -> InputError:
         flag = option.replace("_", "-")
         found = some_of(list(self.cells), most=30)
-        return InputError(f"{self.source}: {problem}. Its columns are {found}. Name one with {option} (--{flag}).")
+        advice = f"Give a name or a number with {option} (--{flag})."
+        return InputError(f"{self.source}: {problem}. Its columns are {found}. {advice}")
 
-    def find(self, what: str, option: str, chosen: str | None, *tiers: Iterable[str]) -> str | None:
+    def named(self, chosen: Column) -> str | None:
+        """The column with this name, or else with this number. Without a header, its first cell names it too."""
+        if isinstance(chosen, str):
+            if chosen in self.cells:
+                return chosen
+            for column, cells in self.cells.items():
+                if simplified(column) == simplified(chosen) or (
+                    not self.headed and cells[:1] == [chosen] and not chosen.isdecimal()
+                ):
+                    return column
+        return {str(number): column for number, column in enumerate(self.cells, start=1)}.get(str(chosen))
+
+    def find(self, what: str, option: str, chosen: Column | None, *tiers: Iterable[str]) -> str | None:
         """The column that the user chose, or else the one with a usual name; earlier tiers of names win."""
-        if chosen in self.cells:
-            return chosen
-        for names in [[simplified(chosen)]] if chosen else tiers:
-            found = [column for column in self.cells if simplified(column) in names]
+        if chosen is not None:
+            if (column := self.named(chosen)) is None:
+                raise self.doubt(f"there is no column {chosen!r}", option)
+            return column
+        for names in tiers:
+            found = [column for column in self.own() if simplified(column) in names]
             if len(found) > 1:
                 raise self.doubt(f"{some_of(found)} could each hold {what}", option)
             if found:
                 return found[0]
-        if chosen:
-            raise self.doubt(f"there is no column {chosen!r}", option)
         return None
 
-    def require(self, what: str, option: str, chosen: str | None, *tiers: Iterable[str]) -> str:
+    def require(self, what: str, option: str, chosen: Column | None, *tiers: Iterable[str]) -> str:
         if column := self.find(what, option, chosen, *tiers):
             return column
         raise self.doubt(f"no column is known to hold {what}", option)
@@ -74,12 +97,10 @@ def simplified(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.lower())
 
 
-def from_records(source: str, records: Sequence[Any], numbers: Sequence[int] | None = None) -> Columns:
-    """From dicts, or from bare captions."""
-    unit = "line" if numbers else "record"
-    numbers = numbers or range(1, len(records) + 1)
-    rows = [record if isinstance(record, Mapping) else {"caption": record} for record in records]
-    names = dict.fromkeys(name for row in rows for name in row)
-    if len(names) > MAX_COLUMNS:
-        raise InputError(f"{source} has {len(names):,} different fields; the limit is {MAX_COLUMNS:,}.")
-    return Columns(source, {str(name): [row.get(name) for row in rows] for name in names}, numbers, unit)
+def pick(values: Sequence[Any], places: Ints) -> list[Any]:
+    return list(map(values.__getitem__, places.data))
+
+
+def numbered(place: int) -> str:
+    """The name of a column that has none."""
+    return f"column {place + 1}"

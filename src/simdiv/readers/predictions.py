@@ -1,75 +1,320 @@
-"""A system's captions, joined to their references by id."""
+"""Systems' captions, joined to their references."""
 
-import unicodedata
+import os
+import re
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from simdiv.core.errors import InputError, some_of
+from simdiv.core.arrays import owners
+from simdiv.core.errors import InputError, collected_warnings, some_of, warn
+from simdiv.core.files import MAX_FILE_BYTES
 from simdiv.core.inputs import is_missing
-from simdiv.readers import roles
+from simdiv.core.keywords import public
+from simdiv.readers import roles, values
 from simdiv.readers.caption_table import CaptionTable
-from simdiv.readers.captions import caption_table, checked_texts, clip_ids
-from simdiv.readers.cells import list_in
-from simdiv.readers.reader import read_columns
-from simdiv.readers.roles import ReadOptions
+from simdiv.readers.captions import (
+    NO_CLIP_COLUMN,
+    beside_captions,
+    by_name,
+    caption_table,
+    checked_texts,
+    flat_captions,
+    is_plain_text,
+)
+from simdiv.readers.cells import counted
+from simdiv.readers.clip_ids import clip_column, ids_in
+from simdiv.readers.columns import Column, Columns, pick, simplified
+from simdiv.readers.joining import Key, best_keys, keyed_by, side_by_side
+from simdiv.readers.reader import is_path, read_columns, require_use
+from simdiv.readers.roles import AS_PREDICTIONS, ReadOptions
 
-REFERENCE_NAMES = (roles.REFERENCE, roles.CAPTION)
+REFERENCE_NAMES = roles.AS_REFERENCES
+_USE_CANDIDATES = "To score several captions for each clip, use candidates (--candidates)."
 
 
-def read_system(predictions: Any, references: Any, **options: Any) -> tuple[list[str], list[tuple[str, ...]]]:
-    """Two files or tables, joined by id, as the inputs of `caption_similarity`. Options: those of `read_captions`."""
-    reading = ReadOptions.of(options)
-    table = caption_table(references, reading, REFERENCE_NAMES)
-    return read_predictions(predictions, table, replace(reading, caption_column=None)), table.captions.clips()
+@dataclass(frozen=True, kw_only=True)
+class SystemOptions:
+    prediction_column: Column | None = None
+    prediction_clip_column: Column | None = None
+    subset: bool = False  # leave out the clips that have no prediction
+    candidates: bool = False  # give a list of captions for each clip
+
+
+@dataclass(frozen=True, eq=False)
+class _System:
+    """A file of predictions, with an entry for each caption."""
+
+    texts: list[str]
+    rows: list[int]
+    others: Columns
+    keys: list[Key]
+    origin: str
+
+
+@public
+def read_system(
+    predictions: Any,
+    references: Any,
+    *,
+    prediction_column: Column | None = None,
+    caption_column: Column | None = None,
+    clip_column: Column | None = None,
+    prediction_clip_column: Column | None = None,
+    subset: bool = False,
+    candidates: bool = False,
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+    most_bytes: int = MAX_FILE_BYTES,
+) -> tuple[list[Any], list[tuple[str, ...]]]:
+    """Files or tables, joined by id, as the inputs of `caption_similarity`.
+
+    Args:
+        references: one source, or a list of paths of which each adds its captions to the same clips.
+        caption_column, clip_column: of the references, by name or by number from 1.
+        prediction_column, prediction_clip_column: the same for the predictions.
+        subset: leave out, with a warning, the clips that have no prediction.
+        candidates: give a list of captions for each clip, from repeated rows or from lists.
+    """
+    sources = list(references) if _are_paths(references) else [references]
+    require_use([predictions, *sources], sheet, encoding)
+    reading = ReadOptions(
+        caption_column=caption_column, clip_column=clip_column, encoding=encoding, sheet=sheet, most_bytes=most_bytes
+    )
+    options = SystemOptions(
+        prediction_column=prediction_column,
+        prediction_clip_column=prediction_clip_column,
+        subset=subset,
+        candidates=candidates,
+    )
+    systems, table = join_systems(
+        [predictions], lambda: [caption_table(source, reading, REFERENCE_NAMES) for source in sources], reading, options
+    )
+    return systems[0], table.captions.clips()
+
+
+def _are_paths(references: Any) -> bool:
+    """A list of texts may also be the captions themselves, but those do not end as files do."""
+    if not isinstance(references, list | tuple) or not references or not all(map(is_path, references)):
+        return False
+    return all(
+        not isinstance(path, str) or re.search(r"[^\s.]\.[a-z0-9]+$", path) or os.path.isfile(path)
+        for path in references
+    )  # noqa: PTH113
 
 
 def read_predictions(source: Any, references: CaptionTable, options: ReadOptions) -> list[str]:
-    """One caption for each clip of the references, in their order. Without ids on either side, rows go by position."""
-    layout = replace(options.layout(), keep_empty_lines=True)
-    columns = read_columns(source, layout)
-    column = columns.require(
-        "the predictions", "prediction_column", options.caption_column, roles.PREDICTION, roles.CAPTION
-    )
-    cells = [listed[0] if (listed := list_in(cell)) and len(listed) == 1 else cell for cell in columns.cells[column]]
-    rows = np.arange(len(columns))
-    if missing := [row for row, cell in enumerate(cells) if is_missing(cell)]:
+    """One caption for each clip of the references as they are grouped. `options` describe the predictions' file."""
+    own = SystemOptions(prediction_column=options.caption_column, prediction_clip_column=options.clip_column)
+    found, _, _ = _joined(_read(source, references, options, own), references, own, is_settled=True)
+    return [found[clip][0] for clip in range(references.captions.clip_count)]
+
+
+def join_systems(
+    sources: Sequence[Any],
+    read_references: Callable[[], list[CaptionTable]],
+    reading: ReadOptions,
+    options: SystemOptions,
+) -> tuple[list[list[Any]], CaptionTable]:
+    """Each system's captions in the order of the references' clips; and the references, with a line for each file."""
+    with collected_warnings() as warnings:
+        references = side_by_side(read_references())
+    joins, lines = [], []
+    for place, source in enumerate(sources):
+        system = _read(source, references, reading, options)
+        found, references, how = _joined(
+            system, references, options, is_settled=place > 0, is_chosen=reading.clip_column is not None
+        )
+        joins.append(found)
+        counts = f"{counted(sum(map(len, found.values())), 'prediction')} for {counted(len(found), 'clip')}"
+        lines.append(f"{system.others.source}: {counts}; captions from {system.origin}, joined {how}")
+    for message in warnings:
+        if NO_CLIP_COLUMN not in message or references.clip_ids is None:  # the join may have found that column
+            warn(message)
+    total = references.captions.clip_count
+    clips = [clip for clip in range(total) if all(clip in found for found in joins)] if options.subset else range(total)
+    if not clips:
+        raise InputError("No clip has a prediction from every system.")
+    if len(clips) < total:
+        lines.append(f"Subset: scored on {len(clips):,} of {total:,} clips; the others lack a prediction")
+        warn(f"{lines[-1]}.")
+        references = references.only(np.array(clips))
+    systems = [[found[clip] if options.candidates else found[clip][0] for clip in clips] for found in joins]
+    return systems, replace(references, reading=(*references.reading, *lines))
+
+
+def _read(source: Any, references: CaptionTable, reading: ReadOptions, options: SystemOptions) -> _System:
+    id_name = options.prediction_clip_column
+    own = replace(reading, caption_column=options.prediction_column, clip_column=id_name or reading.clip_column)
+    columns = read_columns(source, replace(own.layout(AS_PREDICTIONS), keep_empty_lines=True))
+    if not len(columns):
+        raise InputError(f"{columns.source} holds no predictions.")
+    if id_name is None and isinstance(shared := reading.clip_column, str) and not shared.isdecimal():
+        id_name = columns.named(shared)  # the references' column serves here too, if there is one so named
+    id_name = by_name(replace(own, clip_column=id_name), columns).clip_column
+    names = _prediction_columns(columns, references, options)
+    flat = flat_captions(columns, names)
+    rows = owners(flat.offsets)
+    missing = [rows[place] for place, cell in enumerate(flat.cells) if is_missing(cell)] if len(names) == 1 else []
+    if missing := missing or [row for row, (start, end) in enumerate(pairwise(flat.offsets.tolist())) if start == end]:
         raise InputError(f'{columns.place(missing[0])}: the prediction is missing. An empty one is written "".')
-    texts = checked_texts(cells, columns, rows)
-    ids = clip_ids(columns, options, rows)
-    if (ids is None) != (references.clip_ids is None):
-        lacking = columns.source if ids is None else references.name
-        raise InputError(f"{lacking} has no column of ids to join by. Name it with clip_column (--clip-column).")
-    if ids is None or references.clip_ids is None:
-        if len(texts) != references.captions.clip_count:
-            raise InputError(
-                f"{columns.source} has {len(texts)} predictions, for {references.captions.clip_count} clips."
-            )
-        return texts
-    by_id: dict[str, str] = {}
-    for row, (clip, text) in enumerate(zip(_composed(ids), texts, strict=True)):
-        if by_id.setdefault(clip, text) != text:
-            raise InputError(f"{columns.place(row)}: {clip!r} has a second, different prediction.")
-    clips = _composed(references.clip_ids)
-    _require_same_clips(by_id, clips, columns.source)
-    return [by_id[clip] for clip in clips]
+    texts = checked_texts(flat.cells, columns, rows)
+    # In a series of columns, a clip with fewer candidates leaves the last ones empty.
+    kept = np.flatnonzero(
+        [bool(text) or len(names) == 1 for text in texts] | np.isin(np.arange(len(texts)), flat.offsets)
+    )
+    others = beside_captions(columns, names, flat.offsets, kept)
+    texts, keys = pick(texts, kept), []
+    if column := clip_column(others, id_name, "prediction_clip_column"):
+        keys.append(Key.of(column, ids_in(others, column, with_starts=id_name is None), is_guess=True))
+    for name, cells in others.cells.items() if id_name is None else ():
+        if (
+            name != column
+            and values.could_be_ids(cells)
+            and _names_rows(key := Key.of(name, cells), len(columns), texts, options)
+        ):
+            keys.append(key)
+    while is_plain_text(columns) and len(texts) > references.captions.clip_count and not texts[-1]:
+        texts.pop()
+    return _System(texts, rows[kept][: len(texts)].tolist(), others, keys, flat.origin)
 
 
-def _composed(ids: list[str]) -> list[str]:
-    """macOS lists file names with their accents as separate characters."""
-    return [unicodedata.normalize("NFC", clip) for clip in ids]
+def _names_rows(key: Key, row_count: int, texts: list[str], options: SystemOptions) -> bool:
+    """Whether a column tells the predictions apart, as a split's or a model's name does not."""
+    distinct = len(set(key.ids))
+    if "" in key.ids or (distinct == 1 and row_count > 1):
+        return False
+    return options.candidates or distinct in (row_count, len(set(zip(key.ids, texts, strict=True))))
 
 
-def _require_same_clips(predicted: dict[str, str], clips: list[str], source: str) -> None:
-    counts = Counter(clips)
-    if repeated := [clip for clip, count in counts.items() if count > 1]:
+def _prediction_columns(columns: Columns, references: CaptionTable, options: SystemOptions) -> list[str]:
+    """A column that repeats the references is the ground truth, if another can be the predictions."""
+    option = "prediction_column"
+    if options.prediction_column is not None:
+        return roles.text_columns(columns, options.prediction_column, option=option)
+    fitting = roles.fitting_columns(columns, AS_PREDICTIONS)
+    said = [name for name in fitting if roles.rank(name, (roles.PREDICTION,))]
+    if len(fitting) == len(said) < 2:
+        return roles.best_of(fitting, columns, AS_PREDICTIONS, option)
+    truths = set(map(_bare, references.captions.texts) if len(fitting) > 1 else references.captions.texts)
+    copies = [name for name in fitting if _repeats(columns.cells[name], truths)]
+    fresh = [name for name in fitting if name not in copies]
+    if fresh and said and set(said) <= set(copies):
+        raise columns.doubt(f"{said[0]!r} repeats the references, and {some_of(fresh)} could be meant", option)
+    best = roles.best_of(fresh or fitting, columns, AS_PREDICTIONS, option)
+    if not fresh and not said and columns.headed:
+        warn(f"{columns.source}: the predictions under {best[0]!r} repeat the references.")
+    return best
+
+
+def _bare(text: str) -> str:
+    return re.sub(r"\W+", "", text.lower())
+
+
+def _repeats(cells: list[Any], truths: set[str]) -> bool:
+    some = [str(piece).strip() for piece in values.pieces(cells)]
+    return bool(some) and sum(text in truths or _bare(text) in truths for text in some) >= values.MOST * len(some)
+
+
+def _joined(
+    system: _System, references: CaptionTable, options: SystemOptions, is_settled: bool, is_chosen: bool = False
+) -> tuple[dict[int, list[str]], CaptionTable, str]:
+    """The captions for each clip's number; the references, regrouped if need be; and how they were joined."""
+    may_regroup = not is_settled and not is_chosen and _ids_are_in_doubt(references)
+    theirs = _reference_keys(references, system, may_regroup, is_chosen)
+    source = system.others.source
+    if (keys := best_keys(system.keys, theirs, source)) is None:
+        _require_nothing_to_join_by(system, references, theirs)
+        return _by_position(system, references, options), references, "by position"
+    own, other, matched = keys
+    if may_regroup and not other.is_guess:
+        references = keyed_by(references, other.name)
+        other = Key.of(other.name, references.clip_ids or [])
+    if repeated := [clip for clip, count in Counter(other.ids).items() if count > 1]:
         raise InputError(f"The references list these clips more than once: {some_of(repeated)}.")
+    number = {clip: place for place, clip in enumerate(other.ids)}
+    clips = [number.get(matched.partners.get(clip, ""), -1) for clip in own.ids]
+    found = _gathered(system, clips, own.ids, options)
     problems = []
-    if missing := [clip for clip in clips if clip not in predicted]:
+    if not options.subset and (missing := [clip for place, clip in enumerate(other.ids) if place not in found]):
         problems.append(f"has no prediction for {some_of(missing)}")
-    if extra := [clip for clip in predicted if clip not in counts]:
+    if extra := list(dict.fromkeys(clip for clip in own.ids if clip not in matched.partners)):
         problems.append(f"has predictions without references: {some_of(extra)}")
     if problems:
-        raise InputError(f"{source} {', and '.join(problems)}.")
+        advice = "" if extra else " To score only the clips that have one, use subset (--subset)."
+        raise InputError(f"{source} {', and '.join(problems)}.{advice}")
+    columns = repr(own.name) if own.name == other.name else f"{own.name!r} = {other.name!r}"
+    return found, references, f"by {columns} {matched.how}".rstrip()
+
+
+def _ids_are_in_doubt(references: CaptionTable) -> bool:
+    """None at all, or a plain `id` that may number the captions."""
+    is_plain_id = simplified(references.clip_column or "") in roles.ROW_ID
+    return references.clip_ids is None or (is_plain_id and not references.captions.grouped)
+
+
+def _reference_keys(references: CaptionTable, system: _System, may_regroup: bool, is_chosen: bool) -> list[Key]:
+    """The clips' ids, and any other column that could be: for each caption if `may_regroup`, else for each clip."""
+    keys = [Key.of(references.clip_column or "id", references.clip_ids, is_guess=True)] if references.clip_ids else []
+    if is_chosen or (
+        keys and system.keys and not system.keys[0].counts_rows and set(system.keys[0].ids) <= set(keys[0].ids)
+    ):
+        return keys
+    for name, cells in references.columns.items():
+        if name != references.clip_column and values.could_be_ids(cells):
+            if may_regroup:
+                keys.append(Key.of(name, cells))
+            elif (own := references.by_clip(name)) and len(set((key := Key.of(name, own)).ids)) == len(own):
+                keys.append(key)
+    return keys
+
+
+def _require_nothing_to_join_by(system: _System, references: CaptionTable, theirs: list[Key]) -> None:
+    def first(keys: list[Key], count: int) -> Key | None:
+        return next(
+            (key for key in keys if key.is_guess or (not key.counts_rows and 1 < len(set(key.ids)) >= count)), None
+        )
+
+    source, count = system.others.source, len(set(system.rows))
+    own, other = first(system.keys, 0 if len(system.texts) == count else count), first(theirs, count)
+    if own and other:
+        raise InputError(
+            f"{source} and the references share no id: {own.name!r} holds {some_of(own.ids, 2)}, and their "
+            f"{other.name!r} holds {some_of(other.ids, 2)}. Give the columns with prediction_clip_column "
+            "(--prediction-clip-column) and clip_column (--clip-column)."
+        )
+    if key := own or other:
+        lacking, flag = (references.name, "clip") if own else (source, "prediction-clip")
+        raise InputError(
+            f"{lacking} has no column of ids to join to {key.name!r}. Give it with {flag.replace('-', '_')}_column "
+            f"(--{flag}-column), or take the ids out of the other file to join by position."
+        )
+
+
+def _by_position(system: _System, references: CaptionTable, options: SystemOptions) -> dict[int, list[str]]:
+    found = _gathered(system, system.rows, ["this row"] * len(system.rows), options)
+    if len(found) != references.captions.clip_count:
+        raise InputError(
+            f"{system.others.source} has {len(found)} predictions, for {references.captions.clip_count} clips; "
+            "and there are no ids to join by."
+        )
+    return found
+
+
+def _gathered(system: _System, clips: list[int], names: list[str], options: SystemOptions) -> dict[int, list[str]]:
+    """Without `candidates`, a clip may repeat its one prediction, as tools do that write a row for each reference."""
+    found: dict[int, list[str]] = {}
+    for place, (clip, text) in enumerate(zip(clips, system.texts, strict=True)):
+        if clip not in found:
+            found[clip] = [text]
+        elif options.candidates:
+            found[clip].append(text)
+        elif clip >= 0 and text != found[clip][0]:
+            problem = f"{names[place]!r} has a second, different prediction, from {system.origin}"
+            raise InputError(f"{system.others.place(place)}: {problem}. {_USE_CANDIDATES}")
+    found.pop(-1, None)
+    return found

@@ -1,15 +1,18 @@
 """The one reader: any supported file or object, as named columns."""
 
 import os
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from simdiv.core.errors import InputError
 from simdiv.core.files import FilePath, existing_file, lines_of, read_text
 from simdiv.readers.cells import names_in
-from simdiv.readers.columns import Columns, Layout
+from simdiv.readers.columns import Columns, FileOptions, Layout
 from simdiv.readers.formats.delimited import read_delimited, read_plain
 from simdiv.readers.formats.nested import MAX_YAML_BYTES, read_json, read_yaml
+from simdiv.readers.formats.records import unnested
 from simdiv.readers.formats.typed import read_object, read_parquet
 from simdiv.readers.formats.workbook import read_workbook
 
@@ -19,23 +22,40 @@ _TEXT_FORMATS = {
     **dict.fromkeys((".yaml", ".yml"), read_yaml),
     ".txt": read_plain,
 }
+# No ending; those of token files and of translation tools, such as `.en` and `.ref0`.
+_PLAIN_ENDING = re.compile(r"|\.(?:[a-z]{2}|text|tok|token|out|(?:ref|hyp|)[0-9]*)")
+_JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 
 
 def read_columns(source: Any, layout: Layout) -> Columns:
-    if not isinstance(source, str | os.PathLike):
-        return read_object(source, type(source).__name__)
+    columns = _read_file(source, layout) if is_path(source) else read_object(source, type(source).__name__, layout)
+    return unnested(columns, layout)
+
+
+def _read_file(source: FilePath, layout: Layout) -> Columns:
     path = existing_file(source, most_bytes=None)
-    ending, most_bytes = path.suffix.lower(), layout.file.most_bytes
-    if ending == ".parquet":
+    ending, most_bytes = Path(_unpacked_name(path)).suffix.lower(), layout.file.most_bytes
+    if path.suffix.lower() == ".parquet":
         return read_parquet(path, most_bytes)
-    if ending == ".xlsx":
+    if path.suffix.lower() == ".xlsx":
         return read_workbook(path, layout)
-    if parse := _TEXT_FORMATS.get(ending or ".txt"):
+    if parse := _TEXT_FORMATS.get(".txt" if _PLAIN_ENDING.fullmatch(ending) else ending):
         most_bytes = min(most_bytes, MAX_YAML_BYTES) if parse is read_yaml else most_bytes
-        return parse(read_text(path, layout.file.encoding, most_bytes), str(path), layout)
+        text = read_text(path, layout.file.encoding, most_bytes)
+        return (read_json if parse is read_plain and _JSON_START.match(text) else parse)(text, str(path), layout)
     raise InputError(
-        f"{path}: cannot read a {path.suffix} file. Save it as one of: {', '.join(_TEXT_FORMATS)}, .parquet, .xlsx."
+        f"{path}: cannot read a {ending + path.name.removeprefix(_unpacked_name(path))} file. "
+        f"Save it as one of: {', '.join(_TEXT_FORMATS)}, .parquet, .xlsx."
     )
+
+
+def require_use(sources: Sequence[Any], sheet: str | None, encoding: str | None = None) -> None:
+    """An option that applies to none of the sources is a mistake."""
+    endings = {Path(source).suffix.lower() for source in sources if is_path(source)}
+    if sheet is not None and ".xlsx" not in endings:
+        raise InputError("sheet (--sheet) applies only to .xlsx workbooks, and none was given.")
+    if encoding not in (None, FileOptions.encoding) and endings <= {".xlsx", ".parquet"}:
+        raise InputError("encoding applies only to text files, and none was given.")
 
 
 def read_vocabulary(path: FilePath, encoding: str) -> dict[str, list[str]]:
@@ -44,5 +64,13 @@ def read_vocabulary(path: FilePath, encoding: str) -> dict[str, list[str]]:
     return {name: synonyms for name, *synonyms in rows}
 
 
+def is_path(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
 def short_name(source: Any) -> str:
-    return Path(source).stem if isinstance(source, str | os.PathLike) else "dataset"
+    return Path(_unpacked_name(Path(source))).stem if is_path(source) else "dataset"
+
+
+def _unpacked_name(path: Path) -> str:
+    return path.stem if path.suffix.lower() == ".gz" else path.name

@@ -1,72 +1,158 @@
-"""CSV and TSV, with whichever separator the header has; and plain text, a caption a line."""
+"""Text in lines: a table with any usual separator, an id and a caption on each line, or just a caption."""
 
 import csv
 import io
+import re
+from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import dropwhile, pairwise, zip_longest
 
 from simdiv.core.errors import InputError
 from simdiv.core.files import lines_of
-from simdiv.readers.columns import Columns, Layout
-from simdiv.readers.formats.grid import HEADER_DEPTH, Row, columns_of, filled, header_of
+from simdiv.readers import values
+from simdiv.readers.columns import MAX_COLUMNS, Columns, Layout
+from simdiv.readers.formats.grid import Row, columns_of, filled, header_of
+from simdiv.readers.values import Kind
 
-_SEPARATORS = ",\t;|"
-_START = 1 << 16  # characters in which to look for the header
+_SEPARATORS = "\t,;|"
+_NO_SEPARATOR = "\0"  # in a single column, a comma is part of the text
+_START = 1 << 16  # characters in which to look for the layout
+_ID_KINDS = (Kind.FILE, Kind.CODE, Kind.FIGURE)
 
 
 def read_delimited(text: str, source: str, layout: Layout) -> Columns:
-    separator, _, width = _header_shape(text, layout)
-    try:
-        return _parse(text, source, layout, separator, width, csv.QUOTE_MINIMAL)
-    except _BadQuotes:
-        if separator != "\t" and width > 1:
-            raise
-        # Programs that write tabs, or one column, mostly write quotes as they come.
-        return _parse(text, source, layout, separator, width, csv.QUOTE_NONE)
+    table = _table(text, source, layout, is_plain=False)
+    return _parse(text, source, layout, _NO_SEPARATOR) if table is None else table
 
 
 def read_plain(text: str, source: str, layout: Layout) -> Columns:
-    """Spreadsheets also save tables as `.txt`; a known header tells them apart."""
-    if _header_shape(text, layout)[1] > 1:
-        return read_delimited(text, source, layout)
+    """A caption a line, unless a known header, tabs or ids make it a table."""
+    if (table := _table(text, source, layout, is_plain=True)) is not None:
+        return table
     every_line = lines_of(text)[: -1 if text.endswith(("\n", "\r")) else None]
     lines = {number: line for number, line in enumerate(every_line, start=1) if line.strip() or layout.keep_empty_lines}
-    return Columns(source, {"caption": list(lines.values())}, list(lines))
+    return Columns(source, {"caption": list(lines.values())}, list(lines), headed=False)
+
+
+def _table(text: str, source: str, layout: Layout, is_plain: bool) -> Columns | None:
+    """None if the lines have one column."""
+    lines = [line for line in lines_of(text[:_START]) if line.strip()][: values.SAMPLE_SIZE]
+    grids = {separator: _cells(lines, separator) for separator in _SEPARATORS}
+    known = {separator: _known_header(grid, layout, is_plain) for separator, grid in grids.items()}
+    best = max(known, key=known.__getitem__)
+    if known[best][0]:
+        return _parse(text, source, layout, best) if known[best][1] > 1 else None
+    fit = {separator: _evenness(grid, separator, is_plain) for separator, grid in grids.items()}
+    best = "\t" if fit["\t"] else max(fit, key=fit.__getitem__)
+    if best in "\t|" and fit[best]:
+        return _parse(text, source, layout, best)
+    if fit[best] and _only_the_first_separates(lines, best):
+        return columns_of(source, _split_once(text, best), layout)
+    if fit[best]:
+        return _parse(text, source, layout, best)
+    if layout.starts_with_ids or _start_with_ids(lines):
+        return columns_of(source, _split_once(text, None), layout)
+    return None
+
+
+def _cells(lines: list[str], separator: str) -> list[list[str]]:
+    """Line by line, so that a stray quote spoils only its own."""
+    if separator == "\t":
+        return [[cell.strip('" ') for cell in line.split("\t")] for line in lines]
+    return [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines]
+
+
+def _known_header(grid: list[list[str]], layout: Layout, is_plain: bool) -> tuple[int, int]:
+    """How many known names the header has, and how many cells."""
+    rows = list(filled(enumerate(grid)))
+    start = header_of(rows, layout)
+    width = len(rows[start.row][1]) if rows else 0
+    by_chance = is_plain and start.known == 1 and not _evenness(grid[start.row :], "\t", is_plain)
+    return 0 if by_chance else start.known, width
+
+
+def _evenness(grid: list[list[str]], separator: str, is_plain: bool) -> float:
+    """The share of rows with the usual number of cells; 0 if the separator makes no table."""
+    body = list(dropwhile(lambda cells: len(cells) < 2, grid))
+    if not body or 2 * len(body) <= len(grid) or sum(len(cells) > 1 for cells in body) < values.MOST * len(body):
+        return 0
+    columns = [cells for cells in zip_longest(*(cells[:MAX_COLUMNS] for cells in body), fillvalue="") if any(cells)]
+    has_ids = any(values.main_kind(cells[len(body) > 2 :]) in _ID_KINDS for cells in columns[:1] + columns[-1:])
+    if not has_ids and (len(columns) < 2 or (is_plain and (separator != "\t" or len(body) < 2))):
+        return 0
+    return has_ids + max(Counter(map(len, body)).values()) / len(body)
+
+
+def _only_the_first_separates(lines: list[str], separator: str) -> bool:
+    """As in `kite.jpg,A kite, red and blue`, where later commas are followed by a space."""
+    starts, _, rests = zip(*(line.partition(separator) for line in lines), strict=True)
+    is_cell = re.compile(rf'^[ "]|{separator}(?! )')
+    return values.main_kind(starts) in _ID_KINDS and not any(map(is_cell.search, rests))
+
+
+def _start_with_ids(lines: list[str]) -> bool:
+    """Whether each line's first word is an id. Captions start with small numbers too, but never count up."""
+    firsts = [match[1] if (match := values.LEADING_FILE.match(line)) else line.split()[0] for line in lines]
+    kinds = [values.kind_of(first) for first in firsts]
+    if 2 * kinds.count(Kind.FILE) > len(kinds):
+        return True
+    if all(first.isdecimal() and len(first) < 3 for first in firsts):
+        steps = {after - before for before, after in pairwise(map(int, firsts))}
+        return len(lines) > 2 and int(firsts[0]) <= 1 and steps in ({1}, {0, 1})
+    return len(set(firsts)) > 1 and sum(kind in _ID_KINDS for kind in kinds) >= values.MOST * len(kinds)
+
+
+def _split_once(text: str, separator: str | None) -> Iterator[Row]:
+    """A file's name may hold spaces. Among lines that start with one, any other line stays whole."""
+    lines = lines_of(text)
+    named = [bool(values.LEADING_FILE.match(line)) for line in values.sample(lines)]
+    by_file_name = separator is None and 2 * sum(named) > len(named)
+    for number, line in enumerate(lines, start=1):
+        if not by_file_name:
+            yield number, line.strip().split(separator, 1) + [""] * (len(line.split(separator, 1)) == 1)
+        elif match := values.LEADING_FILE.match(line):
+            yield number, [match[1], line[match.end() :]]
+        else:
+            yield number, [line]
 
 
 class _BadQuotes(InputError):
     pass
 
 
-def _header_shape(text: str, layout: Layout) -> tuple[str, int, int]:
-    """The separator that shows the most known column names, their number, and the header's width."""
-    lines = [line for line in lines_of(text[:_START]) if line.strip()]
-    shapes = []
-    for separator in _SEPARATORS:
-        cells = (next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines)
-        top = list(islice(filled(enumerate(cells)), HEADER_DEPTH))
-        start, known = header_of(top, layout)
-        shapes.append((separator, known, len(top[start][1]) if top else 0))
-    return max(shapes, key=lambda shape: shape[1:])
+def _parse(text: str, source: str, layout: Layout, separator: str) -> Columns:
+    def table(quoting: int) -> Columns:
+        rows = _rows(text, source, layout, separator, quoting)
+        return columns_of(source, rows, layout, ragged=separator in "\t|")
+
+    try:
+        return table(csv.QUOTE_MINIMAL)
+    except _BadQuotes:
+        if separator in ",;":
+            raise
+        return table(csv.QUOTE_NONE)  # programs that write tabs, bars or one column mostly write quotes as they come
 
 
-def _parse(text: str, source: str, layout: Layout, separator: str, width: int, quoting: int) -> Columns:
-    def rows() -> Iterator[Row]:
-        reader = csv.reader(
-            io.StringIO(text, newline=""),
-            delimiter=separator if width > 1 else "\0",  # in a single column, a comma is part of the text
-            quoting=quoting,  # type: ignore[arg-type]
-            skipinitialspace=not layout.verbatim,
-            strict=True,
-        )
-        line = 1
-        try:
-            for cells in reader:
-                yield line, cells
-                line = reader.line_num + 1
-        except csv.Error as error:
-            raise _BadQuotes(
-                f"{source}, line {line}: a quote is out of place, or a cell is too long ({error})."
-            ) from error
+def _rows(text: str, source: str, layout: Layout, separator: str, quoting: int) -> Iterator[Row]:
+    reader = csv.reader(
+        io.StringIO(text, newline=""),
+        delimiter=separator,
+        quoting=quoting,  # type: ignore[arg-type]
+        skipinitialspace=not layout.verbatim,
+        strict=True,
+    )
+    line, width = 1, 0
+    try:
+        for cells in reader:
+            # Two stray quotes can pair up, and swallow the rows between them.
+            if reader.line_num > line and separator in "\t|" and _swallows_rows(cells, separator, width):
+                raise csv.Error("a cell spans rows")
+            yield line, cells
+            line, width = reader.line_num + 1, len(cells)
+    except csv.Error as error:
+        raise _BadQuotes(f"{source}, line {line}: a quote is out of place, or a cell is too long ({error}).") from error
 
-    return columns_of(source, rows(), layout)
+
+def _swallows_rows(cells: list[str], separator: str, width: int) -> bool:
+    """Whether each of a row's lines has enough separators to be a row itself."""
+    return all(line.count(separator) >= max(width - 1, 1) for line in lines_of(separator.join(cells)))

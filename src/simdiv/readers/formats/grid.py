@@ -1,10 +1,13 @@
-"""Finds the table in rows of cells, below any title and among any empty rows."""
+"""Finds the table in rows of cells, below any title and among any empty rows; and whether it has a header."""
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import islice, zip_longest
+from typing import NamedTuple
 
-from simdiv.core.errors import InputError
-from simdiv.readers.columns import MAX_COLUMNS, Columns, Layout, simplified
+from simdiv.core.errors import InputError, some_of, warn
+from simdiv.readers import values
+from simdiv.readers.columns import MAX_COLUMNS, Columns, Layout, numbered, simplified
+from simdiv.readers.values import Kind
 
 HEADER_DEPTH = 30  # how many rows that are not empty are searched for the header
 
@@ -12,52 +15,95 @@ Row = tuple[int, list[str]]  # its number in the file, and its cells
 _BLOCK = 500
 
 
-def header_of(rows: Sequence[Row], layout: Layout) -> tuple[int, int]:
-    """The place of the row with the most known column names, and how many it has. With none, below any title."""
-    known = [sum(map(layout.recognises, cells[:MAX_COLUMNS])) for _, cells in rows[:HEADER_DEPTH]]
-    if any(known):
-        return known.index(max(known)), max(known)
-    return next((place for place, (_, cells) in enumerate(rows) if sum(map(bool, cells)) > 1), 0), 0
+class Start(NamedTuple):
+    row: int  # the table's first, below any title
+    known: int  # column names in it
+    is_header: bool
+
+
+def header_of(rows: Sequence[Row], layout: Layout) -> Start:
+    """The row with the most known column names, or else the first below any title; unless it reads like the rest."""
+    grid = [cells[:MAX_COLUMNS] for _, cells in rows[:HEADER_DEPTH]]
+    known = [sum(map(layout.recognises, cells)) for cells in grid]
+    if any(known) and len(_signs_of_data(grid[(best := known.index(max(known))) :])) < 2:
+        return Start(best, known[best], is_header=True)
+    is_wide = (sum(map(bool, cells)) > 1 or _is_lone_id(cells) for cells in grid)
+    first = next((place for place, wide in enumerate(is_wide) if wide), 0)
+    return Start(first, 0, is_header=not _signs_of_data(grid[first:]))
+
+
+def _is_lone_id(cells: list[str]) -> bool:
+    """A row whose caption is empty is no title."""
+    return len(cells) > 1 and values.kind_of(cells[0]) in (Kind.FILE, Kind.FIGURE)
+
+
+def _signs_of_data(grid: list[list[str]]) -> set[Kind]:
+    """The kinds of value that the first row shares with the rows below, and that no header would hold."""
+    signs = set()
+    for first, *rest in zip_longest(*grid, fillvalue=""):
+        if not first.strip():
+            continue
+        own = values.kind_of(first)
+        below = values.main_kind(rest) if any(rest) else own
+        if below in (Kind.FIGURE, Kind.FILE) and own is not below and own is not Kind.CODE:
+            return set()
+        if below is Kind.SENTENCE and own in (Kind.FIGURE, Kind.CODE):
+            return set()
+        if own is Kind.SENTENCE:
+            shortest = min((values.word_count(cell[:1000]) for cell in rest if cell), default=4)
+            signs |= {own} if values.word_count(first[:1000]) >= min(shortest, 4) or first.endswith(".") else set()
+        elif own is below and (own in (Kind.FILE, Kind.FIGURE) or (own is Kind.CODE and any(map(str.isdigit, first)))):
+            signs.add(own)
+    return signs
 
 
 def filled(rows: Iterable[Row]) -> Iterable[Row]:
     return (row for row in rows if any(row[1]) and not "".join(row[1]).isspace())
 
 
-def columns_of(source: str, rows: Iterable[Row], layout: Layout, unit: str = "line") -> Columns:
+def columns_of(source: str, rows: Iterable[Row], layout: Layout, unit: str = "line", ragged: bool = True) -> Columns:
+    """If `ragged`, a table without a header is as wide as its longest row."""
     rest = iter(filled(rows))
     top = list(islice(rest, HEADER_DEPTH))
     if not top:
         raise InputError(f"{source} is empty.")
-    start, _ = header_of(top, layout)
-    line, header = top[start][0], _trimmed(top[start][1])
-    names = [name.strip() or f"(column {place + 1})" for place, name in enumerate(header)]
-    if len(names) > MAX_COLUMNS:
-        raise InputError(f"{source}, {unit} {line}: there are {len(names):,} columns; the limit is {MAX_COLUMNS:,}.")
-    if len({simplified(name) or name for name in names}) < len(names):
-        raise InputError(f"{source}, {unit} {line}: two columns have the same name: {', '.join(names)[:300]}.")
-    cells: list[list[str]] = [[] for _ in names]
+    start = header_of(top, layout)
+    line, first = top[start.row]
+    header = first if start.is_header else None
+    if start.row and not header:
+        warn(f"{source}: taken as a title and left out: {unit} {some_of([number for number, _ in top[: start.row]])}.")
+    cells: list[list[str]] = [[] for _ in (_trimmed(header) if header else first)]
     numbers: list[int] = []
-    block = top[start + 1 :] + list(islice(rest, _BLOCK))
+    block = top[start.row + start.is_header :] + list(islice(rest, _BLOCK))
     while block:
+        if ragged and not header:
+            widest = min(max(len(row) for _, row in block), MAX_COLUMNS + 1)
+            cells += [[""] * len(numbers) for _ in range(widest - len(cells))]
+        if (width := len(cells)) > MAX_COLUMNS:
+            break
         # Files that were joined end to end repeat their header.
         body = [
-            row if len(row[1]) == len(names) else _fitted(row, len(names), f"{source}, {unit}")
+            row if len(row[1]) == width else _fitted(row, width, f"{source}, {unit}")
             for row in block
-            if row[1] != top[start][1]
+            if row[1] != header
         ]
         numbers += [number for number, _ in body]
         for column, new in zip(cells, zip(*[row for _, row in body], strict=True), strict=False):
             column += new
         block = list(islice(rest, _BLOCK))
-    return Columns(source, dict(zip(names, cells, strict=True)), numbers, unit)
+    if len(cells) > MAX_COLUMNS:
+        raise InputError(f"{source}, {unit} {line}: there are more columns than the limit of {MAX_COLUMNS:,}.")
+    names = [(header[place].strip() if header else "") or numbered(place) for place in range(len(cells))]
+    if len({simplified(name) or name for name in names}) < len(names):
+        raise InputError(f"{source}, {unit} {line}: two columns have the same name: {', '.join(names)[:300]}.")
+    return Columns(source, dict(zip(names, cells, strict=True)), numbers, unit, headed=start.is_header)
 
 
 def _fitted(row: Row, width: int, place: str) -> Row:
     number, cells = row[0], _trimmed(row[1])
     if len(cells) > width:
         raise InputError(
-            f"{place} {number}: the row has {len(cells)} cells, but the header has {width}. "
+            f"{place} {number}: the row has {len(cells)} cells, but the first has {width}. "
             "Text that holds the separator must be in double quotes."
         )
     return number, cells + [""] * (width - len(cells))

@@ -3,9 +3,10 @@
 import json
 from typing import Any
 
-from simdiv.core.errors import InputError, some_of
+from simdiv.core.errors import InputError
 from simdiv.core.files import lines_of
-from simdiv.readers.columns import Columns, Layout, from_records
+from simdiv.readers.columns import Columns, Layout
+from simdiv.readers.formats.records import table_of
 
 MAX_DEPTH = 32
 MAX_YAML_BYTES = 128 << 20
@@ -20,7 +21,7 @@ def read_json(text: str, source: str, layout: Layout) -> Columns:
     start = len(text) - len(text.lstrip())
     value, end = _json_value(text, start, source, first_line=1)
     if not text[end:].strip():
-        return _table(value, source, layout)
+        return _shallow(table_of(value, source, layout))
     lines = {number: line.strip() for number, line in enumerate(lines_of(text), start=1) if line.strip()}
     records = []
     for number, line in lines.items():
@@ -28,14 +29,14 @@ def read_json(text: str, source: str, layout: Layout) -> Columns:
         if end < len(line):
             raise InputError(f"{source}, line {number}: there is more after the JSON value.")
         records.append(record)
-    return _shallow(from_records(source, records, list(lines)))
+    return _shallow(table_of(records, source, layout, list(lines)))
 
 
 def read_yaml(text: str, source: str, layout: Layout) -> Columns:
     from simdiv.readers.formats.yaml_values import yaml_value
 
     try:
-        return _table(yaml_value(text, source), source, layout)
+        return _shallow(table_of(yaml_value(text, source), source, layout))
     except RecursionError as error:
         raise _too_deep(source) from error
 
@@ -47,42 +48,6 @@ def _json_value(text: str, start: int, source: str, first_line: int) -> tuple[An
         raise InputError(f"{source}, line {first_line + error.lineno - 1}: this is not JSON ({error.msg}).") from error
     except RecursionError as error:
         raise _too_deep(source) from error
-
-
-def _table(value: Any, source: str, layout: Layout) -> Columns:
-    """From a list of records; MACS's `files`; COCO's `annotations`; or a dict from ids to captions."""
-    if isinstance(value, dict):
-        lists = {key: item for key, item in value.items() if item and _is_records(item)}
-        if "files" in lists and any("annotations" in clip for clip in lists["files"]):
-            value = _macs_records(lists["files"], source)
-        elif "annotations" in lists or len(lists) == 1:
-            value = lists.get("annotations") or next(iter(lists.values()))
-        elif lists:
-            raise InputError(f"{source} has several lists of records, and no `annotations`: {some_of(list(lists))}.")
-        elif any(map(layout.recognises, value)):
-            value = [value]
-        else:
-            value = [{"clip": clip, "captions": captions} for clip, captions in value.items()]
-    if not isinstance(value, list):
-        raise InputError(f"{source} holds no list of records.")
-    return _shallow(from_records(source, value))
-
-
-def _macs_records(clips: list[dict[str, Any]], source: str) -> list[dict[str, Any]]:
-    records = []
-    for number, clip in enumerate(clips, start=1):
-        annotations = clip.get("annotations")
-        if not annotations or not _is_records(annotations):
-            raise InputError(f"{source}: file {number} has no list of annotations.")
-        shared = {key: item for key, item in clip.items() if key != "annotations"}
-        for annotation in annotations:
-            no_tags: dict[str, Any] = {"tags": []} if annotation.get("tags") in ("null", "Null", "NULL") else {}
-            records.append(shared | annotation | no_tags)
-    return records
-
-
-def _is_records(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
 
 
 def _shallow(columns: Columns) -> Columns:

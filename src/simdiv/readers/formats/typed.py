@@ -6,7 +6,8 @@ from typing import Any
 
 from simdiv.core.errors import InputError
 from simdiv.core.inputs import as_list, require_same_length
-from simdiv.readers.columns import Columns, from_records
+from simdiv.readers.columns import Columns, Layout
+from simdiv.readers.formats.records import table_of
 
 _BYTES_A_VALUE = 16  # the least that it takes as a Python object
 _BATCH_ROWS = 1024
@@ -37,19 +38,30 @@ def read_parquet(path: Path, most_bytes: int) -> Columns:
     return _columns(str(path), cells)
 
 
-def read_object(data: Any, name: str) -> Columns:
-    """A `Dataset`, `IterableDataset`, data frame, Arrow table, dict of columns, or list of records or of captions."""
+def read_object(data: Any, name: str, layout: Layout) -> Columns:
+    """A `Dataset`, `IterableDataset`, data frame or Arrow table; or dicts and lists, as JSON would give them."""
     if hasattr(data, "with_format"):
         if data.features:
             data = data.remove_columns([field.name for field in data.features.arrow_schema if _is_media(field.type)])
         data = data.with_format(None)
-        return _columns(name, data[:]) if hasattr(data, "__len__") else from_records(name, list(data))
-    if hasattr(data, "column_names") or hasattr(data, "columns") or isinstance(data, Mapping):
-        names = getattr(data, "column_names", None) or list(getattr(data, "columns", data))
+        return _columns(name, data[:]) if hasattr(data, "__len__") else table_of(list(data), name, layout)
+    if hasattr(data, "reset_index") and any(
+        level not in (None, *getattr(data, "columns", ())) for level in data.index.names
+    ):
+        data = data.reset_index()  # a named index is a column like any other
+    if hasattr(data, "column_names") or hasattr(data, "columns"):
+        names = getattr(data, "column_names", None) or list(data.columns)
         return _columns(name, {column: data[column] for column in names})
+    if isinstance(data, Mapping):
+        return table_of({str(key): _plain(str(key), value) for key, value in data.items()}, name, layout)
     if not isinstance(data, Iterable):
         raise InputError(f"Cannot read a table from a {type(data).__name__}.")
-    return from_records(name, list(data))
+    return table_of(list(data), name, layout)
+
+
+def _plain(name: str, value: Any) -> Any:
+    is_list = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+    return _plain_cells(as_list(name, value)) if is_list else value
 
 
 def _columns(source: str, columns: Mapping[Any, Any]) -> Columns:

@@ -40,7 +40,7 @@ def _choose(sheets: dict[str, Any], path: Path, layout: Layout) -> Any:
             raise unknown("sheet", layout.file.sheet, sheets)
         return sheets[layout.file.sheet]
     tops = {name: list(islice(filled(_rows(sheet)), HEADER_DEPTH)) for name, sheet in sheets.items()}
-    fitting = [name for name, top in tops.items() if header_of(top, layout)[1]]
+    fitting = [name for name, top in tops.items() if header_of(top, layout).known]
     if len(fitting) > 1:
         raise InputError(f"{path}: the sheets {some_of(fitting)} could each be meant. Name one with sheet (--sheet).")
     return sheets[(fitting or list(sheets))[0]]
