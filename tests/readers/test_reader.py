@@ -45,15 +45,6 @@ FILES = {
 }
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(name, content):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return tmp_path / name
-
-    return save
-
-
 def by_clip(table):
     return dict(zip(table.clip_ids, map(list, table.captions.clips()), strict=True))
 

@@ -1,8 +1,10 @@
 """From a table in any shape (wide, a row a caption, or a list a clip) to captions grouped by clip."""
 
+import json
 import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
@@ -26,6 +28,7 @@ from simdiv.readers.roles import ReadOptions, Tiers
 from simdiv.text.clips import Clips
 
 NO_CLIP_COLUMN = "no column is known to name the clip, so each row is one"
+_PRINTED_NUMBERS = re.compile(r"\[[-\d\s,.\[\]]+")
 _BARS = re.compile(r"\|+")
 
 
@@ -73,13 +76,8 @@ def _grouped(name: str, columns: Columns, options: ReadOptions, tiers: Tiers) ->
         raise InputError(f"{columns.source} holds no captions.")
     text_columns = roles.text_columns(columns, options.caption_column, *tiers)
     if len(text_columns) > 1 and not columns.headed and options.caption_column is None:
-        warn(
-            str(
-                columns.doubt(
-                    f"there is no header, and {some_of(text_columns)} are all taken as captions", "caption_column"
-                )
-            )
-        )
+        problem = f"there is no header, and {some_of(text_columns)} are all taken as captions"
+        warn(str(columns.doubt(problem, "caption_column")))
     options, flat = by_name(options, columns), flat_captions(columns, text_columns)
     rows = owners(flat.offsets)
     texts = checked_texts(flat.cells, columns, rows)
@@ -87,9 +85,8 @@ def _grouped(name: str, columns: Columns, options: ReadOptions, tiers: Tiers) ->
     if not len(kept):
         raise InputError(f"{columns.source} holds no captions.")
     if len(blank := (np.bincount(rows[kept], minlength=len(columns)) == 0).nonzero()[0]):
-        warn(
-            f"{columns.source}: rows without a caption were left out: {columns.unit} {some_of(pick(columns.numbers, blank))}."
-        )
+        numbers = some_of(pick(columns.numbers, blank))
+        warn(f"{columns.source}: rows without a caption were left out: {columns.unit} {numbers}.")
     others = beside_captions(columns, text_columns, flat.offsets, kept)
     table = _with_roles(name, texts if len(kept) == len(texts) else pick(texts, kept), others, options)
 
@@ -122,7 +119,8 @@ def by_name(options: ReadOptions, columns: Columns) -> ReadOptions:
     chosen = {
         option: value for option, value in vars(options).items() if option.endswith("_column") and value is not None
     }
-    return replace(options, **{option: columns.named(value) or value for option, value in chosen.items()})
+    names: dict[str, Any] = {option: columns.named(value) or value for option, value in chosen.items()}
+    return replace(options, **names)
 
 
 def checked_texts(cells: list[Any], columns: Columns, rows: Ints) -> list[str]:
@@ -182,25 +180,19 @@ def beside_captions(columns: Columns, text_columns: list[str], offsets: Ints, ke
 
 def _lined_up(cells: list[Any], name: str, offsets: Ints) -> list[Any] | None:
     """The cells as lists, if each has a value for each of its row's captions. A clip's tags can do so by accident."""
-    if name in roles.ANNOTATOR + roles.COMPETENCE + roles.CLIP + roles.START:
-        lists = list(map(_values_in, cells)) if _values_in(cells[0]) else [None]
-        is_one_stretch = name in ("segment", "timestamps") and lists[0] and not isinstance(lists[0][0], list)
-        if is_one_stretch:
-            return None
-    elif isinstance(cells[0], list) and any(
-        isinstance(item, list) for cell in cells if isinstance(cell, list) for item in cell
-    ):
-        lists = cells
-    else:
+    if _values_in(cells[0]) is None:
         return None
-    if all(isinstance(listed, list) for listed in lists) and np.array_equal(offsets_of(lengths_of(lists)), offsets):  # type: ignore[arg-type]
-        return lists
-    return None
+    lists: list[Any] = list(map(_values_in, cells))
+    if None in lists or not np.array_equal(offsets_of(lengths_of(lists)), offsets):
+        return None
+    is_nested = any(isinstance(item, list) for listed in lists for item in listed)
+    return lists if is_nested or name in roles.ANNOTATOR + roles.COMPETENCE + roles.CLIP + roles.START else None
 
 
 def _values_in(cell: Any) -> list[Any] | None:
-    if isinstance(cell, str) and re.fullmatch(r"\[[-\d\s,.]+\]", cell):
-        return cell[1:-1].replace(",", " ").split()
+    if isinstance(cell, str) and _PRINTED_NUMBERS.fullmatch(cell):
+        with suppress(ValueError, RecursionError):
+            return json.loads(cell, parse_int=str, parse_float=str)
     return list_in(cell)
 
 

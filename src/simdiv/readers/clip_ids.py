@@ -14,6 +14,8 @@ from simdiv.readers.values import Kind
 _MEDIA = "image|img|photo|picture|coco|flickr|audio|sound|wav|clip|video|vid|youtube|file|utt|utterance|track|song"
 _NAMES_MEDIA = re.compile(rf"(?:{_MEDIA})(?:file)?(?:id|ids|name|path|url|key|file)?|[a-z]*(?:{_MEDIA})(?:id|name)")
 _CAPTION_NUMBER = re.compile(r"(?:#[A-Za-z]{1,8})?#[0-9]{1,3}$")  # Flickr's `kite.jpg#0`, `kite.jpg#zh#0`
+_TIMES = roles.START + roles.SPAN
+_DATE = re.compile(r"[0-9]+([-/.])[0-9]+\1[0-9]+")
 _MOST_FOR_ONE_CLIP = 50  # captions
 
 
@@ -27,7 +29,11 @@ def clip_column(columns: Columns, chosen: Column | None, option: str = "clip_col
     if not found and not plain:
         return None if columns.headed else _unnamed(columns, option)
     # A plain id gives way to a better name only if the two group the rows differently.
-    if plain and not usual and (not found or _grouping(columns, plain[0]) in [_grouping(columns, name) for name in found]):
+    if (
+        plain
+        and not usual
+        and (not found or _grouping(columns, plain[0]) in [_grouping(columns, name) for name in found])
+    ):
         return plain[0]
     return _agreed(columns, found, option)
 
@@ -60,7 +66,9 @@ def _agreed(columns: Columns, found: list[str], option: str) -> str:
 def _is_index(columns: Columns, column: str) -> tuple[bool, bool]:
     """Whether each row has a number of its own, and whether these count up."""
     cells = columns.cells[column]
-    return values.main_kind(cells) is Kind.FIGURE and _grouping(columns, column)[0] == len(cells), values.is_counter(cells)
+    return values.main_kind(cells) is Kind.FIGURE and _grouping(columns, column)[0] == len(cells), values.is_counter(
+        cells
+    )
 
 
 def _suggests_clips(columns: Columns, column: str) -> bool:
@@ -95,10 +103,12 @@ def ids_in(columns: Columns, column: str, *, with_starts: bool) -> list[str]:
 
 
 def start_column(columns: Columns) -> str | None:
-    found = (column for name in roles.START for column in columns.own() if simplified(column) == name)
-    return next(
-        (name for name in found if values.main_kind(texts_of(values.sample(columns.cells[name]))) is Kind.FIGURE), None
-    )
+    """A date there is when the caption was written, not where in the recording its stretch starts."""
+    for name in columns.own():
+        first = str(next(iter(values.sample(columns.cells[name])), "")) if simplified(name) in _TIMES else ""
+        if first and (first[0] in "[(" if simplified(name) in roles.SPAN else not _DATE.search(first)):
+            return name
+    return None
 
 
 def _varies(cells: list[Any]) -> bool:

@@ -4,16 +4,18 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from simdiv.core.errors import InputError, some_of
 from simdiv.readers import roles, values
 from simdiv.readers.caption_table import CaptionTable
-from simdiv.readers.cells import composed, texts_of
-from simdiv.readers.columns import pick, simplified
+from simdiv.readers.cells import composed, counted, texts_of
+from simdiv.readers.columns import simplified
 
+NAME_THE_IDS = (
+    "Give the columns with prediction_clip_column (--prediction-clip-column) and clip_column (--clip-column)."
+)
 _ENDING = re.compile(rf"(?:{values.MEDIA_ENDING})+$|(?<=[0-9])\.0+$")
 
 
@@ -68,10 +70,14 @@ class Key:
     def of(cls, name: str, cells: list[Any], is_guess: bool = False) -> "Key":
         return cls(name, composed(texts_of(cells)), is_guess)
 
-    @property
+    @cached_property
     def counts_rows(self) -> bool:
         """Such a column matches any other of its kind, so it proves little."""
         return values.is_counter(self.ids)
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        return values.main_kind(self.ids) is values.Kind.FIGURE
 
     @property
     def is_named(self) -> bool:
@@ -81,47 +87,44 @@ class Key:
 
 def best_keys(ours: Sequence[Key], theirs: Sequence[Key], source: str) -> tuple[Key, Key, Match] | None:
     """The two columns whose values agree best. None if no two do."""
-    found = []
-    for own in ours:
-        for other in theirs:
-            is_expected = own.is_guess and other.is_guess
-            same_name = simplified(own.name) == simplified(other.name)
-            are_numbers = values.main_kind(own.ids) is values.Kind.FIGURE
-            if (
-                are_numbers
-                and not (own.is_named and other.is_named)
-                and not (same_name and _may_stand_in(own, ours, theirs))
-            ):
-                continue
-            matched, distinct = match(own.ids, other.ids), len(set(own.ids))
-            share = len(matched.partners) / distinct
-            if share > 0.5 or (share and (is_expected or same_name)):
-                is_telling = not (own.counts_rows and other.counts_rows)
-                merit = (
-                    is_telling and (is_expected or not are_numbers),
-                    share,
-                    is_telling,
-                    is_expected,
-                    len(matched.partners) / len(set(other.ids)),
-                    same_name,
-                )
-                found.append((merit, own, other, matched))
-    if not found:
+    pairs = [(own, other) for own in ours for other in theirs if _are_comparable(own, other, [*ours, *theirs])]
+    matches = [(own, other, match(own.ids, other.ids)) for own, other in pairs]
+    merits = [_merit(*found) for found in matches]
+    if not any(merits):
         return None
-    top = max(merit for merit, *_ in found)
-    best = [(own, other, matched) for merit, own, other, matched in found if merit == top]
-    if len({_pairing(*keys) for keys in best}) > 1 if best[1:] else False:
-        ways = some_of([f"{own.name} = {other.name}" for own, other, _ in best])
-        raise InputError(
-            f"{source} could be joined to the references in ways that disagree: {ways}. Choose with "
-            "prediction_clip_column (--prediction-clip-column) and clip_column (--clip-column)."
-        )
+    best = [found for found, merit in zip(matches, merits, strict=True) if merit == max(merits)]
+    rivals = best[1:] if best[1:] and len({_pairing(*found) for found in best}) > 1 else []
+    if best[0][0].counts_rows and best[0][1].counts_rows and not best[0][0].name.lower().endswith("_id"):
+        # Row numbers always agree, and must not hide that real ids differ.
+        rivals += [
+            (own, other, found)
+            for own, other, found in matches
+            if own.name == other.name and not own.is_numeric and not found.partners
+        ]
+    if rivals:
+        ways = some_of([f"{own.name} = {other.name}" for own, other, _ in best[:1] + rivals])
+        raise InputError(f"{source} could be joined in ways that disagree: {ways}. {NAME_THE_IDS}")
     return best[0]
 
 
-def _may_stand_in(key: Key, ours: Sequence[Key], theirs: Sequence[Key]) -> bool:
-    """Row numbers on both sides must not hide that the real ids differ."""
-    return not key.counts_rows or all(other.counts_rows for other in (*ours, *theirs))
+def _are_comparable(own: Key, other: Key, keys: list[Key]) -> bool:
+    """Numbers agree by chance, so their names must speak for them too."""
+    if not own.is_numeric or (own.is_named and other.is_named):
+        return True
+    return simplified(own.name) == simplified(other.name) and (
+        not own.counts_rows or all(key.counts_rows for key in keys)
+    )
+
+
+def _merit(own: Key, other: Key, matched: Match) -> tuple[float, ...]:
+    """Greater for a likelier join; empty if the two columns have too little in common."""
+    is_expected, same_name = own.is_guess and other.is_guess, simplified(own.name) == simplified(other.name)
+    share = len(matched.partners) / len(set(own.ids))
+    if share <= (0 if is_expected or same_name else 0.5):
+        return ()
+    is_telling = not (own.counts_rows and other.counts_rows)
+    is_sure = is_telling and (is_expected or not own.is_numeric)
+    return is_sure, share, is_telling, is_expected, len(matched.partners) / len(set(other.ids)), same_name
 
 
 def _pairing(own: Key, other: Key, matched: Match) -> tuple[int, ...]:
@@ -129,49 +132,20 @@ def _pairing(own: Key, other: Key, matched: Match) -> tuple[int, ...]:
     return tuple(first_row.get(matched.partners.get(clip, ""), -1) for clip in own.ids)
 
 
-def side_by_side(tables: Sequence[CaptionTable]) -> CaptionTable:
-    """Several files of references as one, each adding its captions to the same clips."""
-    first, *others = tables
-    if not others:
-        return first
-    whole = CaptionTable.joined(first.name, tables, "input")
-    keys: list[Any] = []
-    if whole.clip_ids is not None:
-        for table in tables:
-            ids = composed(table.clip_ids or [])
-            partners = match(ids, keys).partners
-            if keys and not partners:
-                raise InputError(
-                    f"The references {first.name} and {table.name} share no id, so they describe other clips."
-                )
-            keys += [partners.get(clip, clip) for clip in ids]
-    elif with_ids := [table.name for table in tables if table.clip_ids]:
-        raise InputError(f"Of the references, only {some_of(with_ids)} can be joined by id. Give all ids, or none.")
-    elif all(table.by_line and table.places[-1] == first.places[-1] for table in tables):
-        lines = whole.places.numbers[whole.captions.clip_of_caption]  # an empty line is a reference that is lacking
-        merged = whole.regrouped(lines.tolist())
-        return merged.only(merged.places.numbers.argsort())
-    else:
-        for table in tables:
-            if table.captions.clip_count != first.captions.clip_count or (
-                table.by_line and first.by_line and not _evenly_spaced(table)
-            ):
-                raise InputError(
-                    f"The references do not line up: {first.name} has {first.captions.clip_count} clips, the last at "
-                    f"{first.places[-1]}, and {table.name} has {table.captions.clip_count}, the last at {table.places[-1]}."
-                )
-            keys += range(table.captions.clip_count)
-    return whole.regrouped(pick(keys, whole.captions.clip_of_caption))
+def other_keys(table: CaptionTable, *, for_each_caption: bool = False) -> list[Key]:
+    """Columns that could name the clips besides the one that was taken to; for each clip, they must tell all apart."""
+    keys = []
+    for name, cells in table.columns.items():
+        if name != table.clip_column and values.could_be_ids(cells):
+            key = Key.of(name, cells if for_each_caption else table.by_clip(name) or [])
+            if for_each_caption or len(set(key.ids)) == table.captions.clip_count:
+                keys.append(key)
+    return keys
 
 
-def _evenly_spaced(table: CaptionTable) -> bool:
-    return len(np.unique(np.diff(table.places.numbers))) < 2
-
-
-def keyed_by(references: CaptionTable, column: str) -> CaptionTable:
-    """With the clips that a column names, once the predictions have shown that it does."""
-    ids = texts_of(references.columns[column])
-    table = references.regrouped(ids)
-    firsts = pick(texts_of(table.columns[column]), table.captions.clip_offsets[:-1])
-    line = f"{references.name}: grouped into {len(firsts):,} clips by {column!r}, which the predictions share"
-    return replace(table, clip_ids=firsts, clip_column=column, reading=(*table.reading, line))
+def keyed_by(table: CaptionTable, column: str) -> CaptionTable:
+    """With the clips that a column names, once another file has shown that it does."""
+    ids = texts_of(table.columns[column])
+    grouped = table.regrouped(ids)
+    line = f"{table.name}: {counted(grouped.captions.clip_count, 'clip')} by {column!r}, which another file shares"
+    return replace(grouped, clip_ids=list(dict.fromkeys(ids)), clip_column=column, reading=(*table.reading, line))

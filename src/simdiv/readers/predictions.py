@@ -1,6 +1,5 @@
 """Systems' captions, joined to their references."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -29,11 +28,13 @@ from simdiv.readers.captions import (
 from simdiv.readers.cells import counted
 from simdiv.readers.clip_ids import clip_column, ids_in
 from simdiv.readers.columns import Column, Columns, pick, simplified
-from simdiv.readers.joining import Key, best_keys, keyed_by, side_by_side
+from simdiv.readers.joining import NAME_THE_IDS, Key, best_keys, keyed_by, other_keys
 from simdiv.readers.reader import is_path, read_columns, require_use
+from simdiv.readers.reference_files import side_by_side
 from simdiv.readers.roles import AS_PREDICTIONS, ReadOptions
 
 REFERENCE_NAMES = roles.AS_REFERENCES
+_ENDS_AS_A_FILE = re.compile(r"[^\s.]\.[A-Za-z0-9]+$|^\S*[/\\]\S+$|^ref\w*$")
 _USE_CANDIDATES = "To score several captions for each clip, use candidates (--candidates)."
 
 
@@ -101,10 +102,7 @@ def _are_paths(references: Any) -> bool:
     """A list of texts may also be the captions themselves, but those do not end as files do."""
     if not isinstance(references, list | tuple) or not references or not all(map(is_path, references)):
         return False
-    return all(
-        not isinstance(path, str) or re.search(r"[^\s.]\.[a-z0-9]+$", path) or os.path.isfile(path)
-        for path in references
-    )  # noqa: PTH113
+    return all(not isinstance(path, str) or _ENDS_AS_A_FILE.search(path) for path in references)
 
 
 def read_predictions(source: Any, references: CaptionTable, options: ReadOptions) -> list[str]:
@@ -264,13 +262,7 @@ def _reference_keys(references: CaptionTable, system: _System, may_regroup: bool
         keys and system.keys and not system.keys[0].counts_rows and set(system.keys[0].ids) <= set(keys[0].ids)
     ):
         return keys
-    for name, cells in references.columns.items():
-        if name != references.clip_column and values.could_be_ids(cells):
-            if may_regroup:
-                keys.append(Key.of(name, cells))
-            elif (own := references.by_clip(name)) and len(set((key := Key.of(name, own)).ids)) == len(own):
-                keys.append(key)
-    return keys
+    return keys + other_keys(references, for_each_caption=may_regroup)
 
 
 def _require_nothing_to_join_by(system: _System, references: CaptionTable, theirs: list[Key]) -> None:
@@ -284,8 +276,7 @@ def _require_nothing_to_join_by(system: _System, references: CaptionTable, their
     if own and other:
         raise InputError(
             f"{source} and the references share no id: {own.name!r} holds {some_of(own.ids, 2)}, and their "
-            f"{other.name!r} holds {some_of(other.ids, 2)}. Give the columns with prediction_clip_column "
-            "(--prediction-clip-column) and clip_column (--clip-column)."
+            f"{other.name!r} holds {some_of(other.ids, 2)}. {NAME_THE_IDS}"
         )
     if key := own or other:
         lacking, flag = (references.name, "clip") if own else (source, "prediction-clip")

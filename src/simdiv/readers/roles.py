@@ -51,7 +51,8 @@ CLIP = (
     *("audio", "audiofile", "audiopath", "image", "video", "wav", "recording", "path"),
 )
 ROW_ID = ("id", "key")  # a clip's only if nothing better is there
-START = ("starttime", "startseconds", "starts", "startsec", "start", "timestamps", "segment", "segments")
+START = ("starttime", "startseconds", "starts", "startsec", "start")
+SPAN = ("timestamps", "timestamp", "segment", "segments")  # only if a cell lists a start and an end
 HINTS = ("hints", "hint"), ("labels", "positivelabels", "audiosetlabels", "audiosetpositivelabels")
 TAGS = ("tags", "tag"), ("keywords",)
 ANNOTATOR = ("annotator", "annotators", "annotatorid", "annotatorids", "worker", "workerid")

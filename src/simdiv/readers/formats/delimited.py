@@ -38,11 +38,14 @@ def _table(text: str, source: str, layout: Layout, is_plain: bool) -> Columns | 
     """None if the lines have one column."""
     lines = [line for line in lines_of(text[:_START]) if line.strip()][: values.SAMPLE_SIZE]
     grids = {separator: _cells(lines, separator) for separator in _SEPARATORS}
-    known = {separator: _known_header(grid, layout, is_plain) for separator, grid in grids.items()}
+    fit = {separator: _evenness(grid, separator, is_plain) for separator, grid in grids.items()}
+    known = {
+        separator: _known_header(grid, layout, is_plain, is_best_fit=fit[separator] == max(fit.values()))
+        for separator, grid in grids.items()
+    }
     best = max(known, key=known.__getitem__)
     if known[best][0]:
         return _parse(text, source, layout, best) if known[best][1] > 1 else None
-    fit = {separator: _evenness(grid, separator, is_plain) for separator, grid in grids.items()}
     best = "\t" if fit["\t"] else max(fit, key=fit.__getitem__)
     if best in "\t|" and fit[best]:
         return _parse(text, source, layout, best)
@@ -62,13 +65,17 @@ def _cells(lines: list[str], separator: str) -> list[list[str]]:
     return [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines]
 
 
-def _known_header(grid: list[list[str]], layout: Layout, is_plain: bool) -> tuple[int, int]:
-    """How many known names the header has, and how many cells."""
+def _known_header(grid: list[list[str]], layout: Layout, is_plain: bool, is_best_fit: bool) -> tuple[int, int]:
+    """How many known names the header has, and how many cells. Such a word may also just follow a caption's comma."""
     rows = list(filled(enumerate(grid)))
     start = header_of(rows, layout)
-    width = len(rows[start.row][1]) if rows else 0
-    by_chance = is_plain and start.known == 1 and not _evenness(grid[start.row :], "\t", is_plain)
-    return 0 if by_chance else start.known, width
+    header = rows[start.row][1] if rows else []
+    is_doubtful = len(header) > 1 and (start.known == 1 or any(values.word_count(cell) > 2 for cell in header))
+    if is_doubtful and (
+        not is_best_fit or ((is_plain or start.row) and not _evenness(grid[start.row :], "\t", is_plain))
+    ):
+        return 0, len(header)
+    return start.known, len(header)
 
 
 def _evenness(grid: list[list[str]], separator: str, is_plain: bool) -> float:
@@ -77,7 +84,9 @@ def _evenness(grid: list[list[str]], separator: str, is_plain: bool) -> float:
     if not body or 2 * len(body) <= len(grid) or sum(len(cells) > 1 for cells in body) < values.MOST * len(body):
         return 0
     columns = [cells for cells in zip_longest(*(cells[:MAX_COLUMNS] for cells in body), fillvalue="") if any(cells)]
-    has_ids = any(values.main_kind(cells[len(body) > 2 :]) in _ID_KINDS for cells in columns[:1] + columns[-1:])
+    ends = [values.main_kind(cells[len(body) > 2 :]) for cells in columns[:1] + columns[-1:]]
+    may_group_digits = separator == "," and len(columns) == 2 and ends[-1] is Kind.FIGURE  # "a crowd of 1,000"
+    has_ids = any(kind in _ID_KINDS for kind in ends[: 1 if may_group_digits else 2])
     if not has_ids and (len(columns) < 2 or (is_plain and (separator != "\t" or len(body) < 2))):
         return 0
     return has_ids + max(Counter(map(len, body)).values()) / len(body)

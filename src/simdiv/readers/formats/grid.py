@@ -39,7 +39,7 @@ def _is_lone_id(cells: list[str]) -> bool:
 
 def _signs_of_data(grid: list[list[str]]) -> set[Kind]:
     """The kinds of value that the first row shares with the rows below, and that no header would hold."""
-    signs = set()
+    signs: set[Kind] = set()
     for first, *rest in zip_longest(*grid, fillvalue=""):
         if not first.strip():
             continue

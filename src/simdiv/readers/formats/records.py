@@ -26,9 +26,8 @@ def table_of(value: Any, source: str, layout: Layout, lines: Sequence[int] | Non
         return Columns(source, cells, range(1, 1 + max(map(len, cells.values()), default=0)), "record")
     if not isinstance(value, list):
         raise InputError(f"{source} holds no list of records.")
-    if lines and all(isinstance(line, Mapping) and len(line) == 1 and _is_keyed(line, layout) for line in value):
-        if len(set(chain.from_iterable(value))) > 1:
-            value = [entry for line in value for entry in _entries(line, keyed=True)]
+    if lines and _has_an_id_a_line(value, layout):
+        value = [entry for line in value for entry in _entries(line, keyed=True)]
     numbers, unit = lines or range(1, len(value) + 1), "line" if lines else "record"
     if _are_rows(value):
         cells = {numbered(place): list(column) for place, column in enumerate(zip(*value, strict=True))}
@@ -43,6 +42,10 @@ def unnested(columns: Columns, layout: Layout) -> Columns:
         if not nested:
             break
         promise = {name: _promise(name, cells, layout) for name, cells in columns.cells.items()}
+        if len(columns) == 1 and any(promise[name] for name in nested):
+            # A lone record's title or description is about the whole file.
+            least = 1 + max(layout.rank("caption"), 1)
+            promise = {name: value for name, value in promise.items() if name in nested or value >= least}
         best = [name for name in promise if promise[name] == max(promise.values())]
         if not max(promise.values()) or set(best).difference(nested):
             break
@@ -68,6 +71,11 @@ def _entries(value: Any, keyed: bool) -> list[Any]:
         return [value]
     label = "split" if _SPLITS.issuperset(value) else _KEY
     return [{label: key, _VALUE: item} for key, item in value.items()]
+
+
+def _has_an_id_a_line(lines: list[Any], layout: Layout) -> bool:
+    are_single = all(isinstance(line, dict) and len(line) == 1 for line in lines)
+    return are_single and lines[0].keys() != lines[-1].keys() and not _names_fields(lines[0], layout)
 
 
 def _are_rows(items: list[Any]) -> bool:
@@ -154,10 +162,8 @@ def _promise(name: str, cells: Sequence[Any], layout: Layout, depth: int = _DEPT
     for cell in values.sample(cells, _GLANCE) if depth else ():
         for record in values.sample(_entries(cell, keyed=False), 3):
             for key, item in islice(record.items(), _MOST_FIELDS) if isinstance(record, dict) else ():
-                inner.setdefault(str(key) if layout.rank(str(key)) else type(item).__name__, []).append(item)
+                inner.setdefault(str(key), []).append(item)
     below = max((_promise(key, items, layout, depth - 1) for key, items in inner.items()), default=0)
-    if below == 1 and any(values.holds_sentences(items) for items in inner.values()) and name != _VALUE:
-        return 1 + rank
     return below and max(below, 1 + rank * (name != _VALUE))
 
 
