@@ -105,6 +105,7 @@ def test_each_file_gets_a_line(saved):
         (system(), references(row="{n}/{clip}.wav,{text}"), "share no id"),
         (system("file_name,blip,git", "{clip}.wav,{text},{text} too"), references(), "'blip', 'git' could each"),
         (system("file_name,prediction,note", "{clip}.wav,{truth},{text}"), references(), "repeats the references"),
+        (system("file_name,output,caption", "{clip}.wav,,{truth}"), references(), "'output' holds no sentences"),
         (system(), system(), "no column is known to hold the captions"),
         (system(clips=["owl", "mill"]), references(), "no prediction for 'forge.wav'.*--subset"),
         (system() + "\nowl.wav,a bird", references(), "line 5.*--candidates"),
@@ -169,6 +170,7 @@ def test_a_file_for_each_reference(saved, cli):
     for flags in (["--references", one, two], ["--references", one, "--references", two]):
         output = cli("score", own, *flags, "--measures", "cider_d", "--json")[1]
         assert json.loads(output)["cider_d"] == pytest.approx(CIDER)
+    assert cli("score", "--references", one, two, "--json", own, "--measures", "cider_d")[1] == output
     assert "Put its file first" in cli("score", "--references", one, two, own)[2]
     assert "scored as the system" in cli("score", "--references", one, own, "--measures", "cider_d")[2]
     with pytest.raises(InputError, match="do not line up"):

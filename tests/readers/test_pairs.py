@@ -60,6 +60,11 @@ def test_columns_by_number_or_by_their_first_cell(saved):
     assert read_pairs(path, first_column=PAIRS[0][0], second_column=PAIRS[0][1], score_column="4.6").gold == GOLD
 
 
+def test_a_first_row_with_a_bad_score_is_no_header(saved):
+    with pytest.raises(InputError, match=r"line 1: expected a number, but found 'high'"):
+        read_pairs(saved("pairs.csv", SHAPES["no_header.csv"].replace("4.6", "high")))
+
+
 def test_an_input_file_without_its_scores(saved):
     path = saved("input.txt", lines("{0}\t{1}"))
     with pytest.raises(InputError, match="--gold"):

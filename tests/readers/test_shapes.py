@@ -58,6 +58,8 @@ SHAPES = {
     "tokens_no_ending.txt": lines("COCO_{number}#{n} {text}"),
     "names_with_spaces.txt": lines("old {clip} 2.wav {text}"),
     "text": lines("utt_{clip} {text}"),
+    "colons.txt": lines("video{number}: {text}"),
+    "own_language.csv": "Probe,Was hören Sie\n" + lines('p{number},"{text}"'),
     "numbers.txt": lines("{number} {text}"),
     "words.tsv": lines("{clip}\t{text}"),
     "tabs.txt": lines("{number}\t{text}"),
@@ -159,6 +161,7 @@ def test_other_columns_stay_with_their_clips(saved):
     "content",
     [
         {f"v_{c}": {"duration": 9, "timestamps": [[0, 4.5], [4.5, 9]], "sentences": t} for c, t in CLIPS.items()},
+        lines("V{number} {n}.5 9.0##{text}"),
         {
             "database": {
                 c: {"annotations": [{"id": n, "segment": [n, n + 1], "sentence": text} for n, text in enumerate(texts)]}
@@ -172,7 +175,7 @@ def test_other_columns_stay_with_their_clips(saved):
     ],
 )
 def test_each_segment_of_a_video_is_a_clip(saved, content):
-    table = read_captions(saved("segments.json", content))
+    table = read_captions(saved("segments.txt" if isinstance(content, str) else "segments.json", content))
     assert (table.captions.clips(), len(set(table.clip_ids))) == ([(text,) for *_, text in ROWS], 6)
 
 
@@ -182,6 +185,16 @@ def test_a_placeholder_is_no_id_and_a_description_no_caption(saved):
     assert (table.clip_ids, table.captions.texts) == (["310", "42", "7"], [texts[0] for texts in CLIPS.values()])
     with pytest.warns(SimdivWarning, match="'image_id' never changes"):
         assert read_captions(saved("one.csv", "image_id,id,caption\n42,1,a dog\n42,2,a cat\n")).clip_ids == ["42"]
+
+
+def test_a_file_name_with_two_durations_is_no_id(saved):
+    path = saved("uploads.csv", "id,file_name,duration,caption\n51,a.wav,2,a dog\n7,a.wav,9,a cat\n8,b.wav,9,a cow\n")
+    assert read_captions(path).clip_ids == ["51", "7", "8"]
+
+
+def test_the_time_of_writing_splits_no_clip(saved):
+    path = saved("form.csv", "file,start,timestamp,caption\na,2020-01-01,11,a dog\na,2020-01-02,12,a cat\n")
+    assert read_captions(path).clip_ids == ["a"]
 
 
 def test_audioset_labels_are_hints(saved, cli):
@@ -216,6 +229,14 @@ def test_plain_captions_are_not_taken_for_a_table(saved, text):
 
 def test_one_column_without_a_header_keeps_its_first_row(saved):
     assert read_captions(saved("one.csv", lines("{text}"))).captions.texts == [text for *_, text in ROWS]
+
+
+def test_what_is_left_out_or_left_whole_is_said(saved):
+    with pytest.warns(SimdivWarning, match="title and left out: line 1"):
+        table = read_captions(saved("commented.txt", "# A toy corpus\n" + lines("v_{clip} {text}")))
+    assert table.captions.clips() == list(CLIPS.values())
+    with pytest.warns(SimdivWarning, match="taken as one caption"):
+        read_captions(saved("cells.csv", "id,captions\na,a dog barks; a dog howls\n"))
 
 
 def test_stray_quotes_swallow_no_rows(saved):

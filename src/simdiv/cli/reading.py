@@ -9,10 +9,11 @@ from simdiv.cli.output import distinct_names
 from simdiv.core.errors import InputError, warn
 from simdiv.datasets import sources
 from simdiv.readers.caption_table import CaptionTable
-from simdiv.readers.predictions import REFERENCE_NAMES, SystemOptions, join_systems
+from simdiv.readers.predictions import REFERENCE_NAMES, join_systems
 from simdiv.readers.reader import require_use, short_name
 from simdiv.readers.roles import ReadOptions
 from simdiv.readers.sentence_pairs import PairOptions, PairTable
+from simdiv.readers.system_file import SystemOptions
 
 
 def add_dataset_flags(parser: argparse.ArgumentParser) -> None:

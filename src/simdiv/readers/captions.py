@@ -29,6 +29,7 @@ from simdiv.text.clips import Clips
 
 NO_CLIP_COLUMN = "no column is known to name the clip, so each row is one"
 _PRINTED_NUMBERS = re.compile(r"\[[-\d\s,.\[\]]+")
+_OTHER_DIVIDERS = re.compile(r"[;\n\t]")  # these also occur within one caption
 _BARS = re.compile(r"\|+")
 
 
@@ -144,17 +145,20 @@ def flat_captions(columns: Columns, names: list[str]) -> Flat:
     offsets = np.arange(len(columns) + 1) * len(names)
     if set(map(type, cells)) != {str} or any(cell.lstrip()[:1] in "[(" for cell in cells if "[" in cell or "(" in cell):
         lists = [[cell] if (listed := list_in(cell)) is None else listed for cell in cells]
-    elif _are_between_bars(cells):
+    elif _mostly_several(cells, _BARS):
         lists, origin = list(map(_BARS.split, cells)), f"{origin}, split at the bars (|)"
     else:
+        if len(names) == 1 and names[0].endswith("s") and _mostly_several(cells, _OTHER_DIVIDERS):
+            warn(f"{columns.source}: each cell under {origin} is taken as one caption. Put | between several.")
         return Flat(cells, offsets, origin)
     return Flat(list(chain.from_iterable(lists)), offsets_of(lengths_of(lists))[offsets], origin)
 
 
-def _are_between_bars(cells: list[str]) -> bool:
+def _mostly_several(cells: list[str], divider: re.Pattern[str]) -> bool:
     some = values.sample(cells)
-    barred = [_BARS.split(cell) for cell in some if "|" in cell]
-    return 2 * len(barred) >= len(some) and values.main_kind([*chain.from_iterable(barred)]) is values.Kind.SENTENCE
+    divided = list(filter(divider.search, some))
+    pieces = [piece for cell in divided for piece in divider.split(cell)]
+    return 2 * len(divided) >= len(some) and values.main_kind(pieces) is values.Kind.SENTENCE
 
 
 def beside_captions(columns: Columns, text_columns: list[str], offsets: Ints, kept: Ints) -> Columns:

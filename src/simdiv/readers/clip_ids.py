@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from functools import partial
+from itertools import pairwise
 from typing import Any
 
 from simdiv.core.arrays import number_distinct
@@ -15,6 +17,7 @@ _MEDIA = "image|img|photo|picture|coco|flickr|audio|sound|wav|clip|video|vid|you
 _NAMES_MEDIA = re.compile(rf"(?:{_MEDIA})(?:file)?(?:id|ids|name|path|url|key|file)?|[a-z]*(?:{_MEDIA})(?:id|name)")
 _CAPTION_NUMBER = re.compile(r"(?:#[A-Za-z]{1,8})?#[0-9]{1,3}$")  # Flickr's `kite.jpg#0`, `kite.jpg#zh#0`
 _TIMES = roles.START + roles.SPAN
+_SECONDS = re.compile(r"[0-9]{1,6}\.[0-9]+")
 _DATE = re.compile(r"[0-9]+([-/.])[0-9]+\1[0-9]+")
 _MOST_FOR_ONE_CLIP = 50  # captions
 
@@ -29,11 +32,7 @@ def clip_column(columns: Columns, chosen: Column | None, option: str = "clip_col
     if not found and not plain:
         return None if columns.headed else _unnamed(columns, option)
     # A plain id gives way to a better name only if the two group the rows differently.
-    if (
-        plain
-        and not usual
-        and (not found or _grouping(columns, plain[0]) in [_grouping(columns, name) for name in found])
-    ):
+    if plain and not usual and (not found or _grouping(columns, plain[0]) in map(partial(_grouping, columns), found)):
         return plain[0]
     return _agreed(columns, found, option)
 
@@ -46,6 +45,9 @@ def _candidates(columns: Columns, option: str) -> list[list[str]]:
     if len(plain) > 1:
         plain.sort(key=lambda name: _is_index(columns, name))
     varied = [column for column in usual + likely + plain if _varies(columns.cells[column])]
+    if plain and plain[0] in varied:
+        varied = [column for column in varied if column in plain or not _joins_recordings(columns, column)]
+        usual = [column for column in usual if column in varied or not _varies(columns.cells[column])]
     lone = [
         column
         for column in (usual if varied else usual + likely + plain)
@@ -54,6 +56,15 @@ def _candidates(columns: Columns, option: str) -> list[list[str]]:
     if lone and varied and not set(varied).intersection(usual):
         warn(str(columns.doubt(f"{lone[0]!r} never changes, so all rows are taken as one clip", option)))
     return [[name for name in tier if name in varied + lone] for tier in (usual, likely, plain)]
+
+
+def _joins_recordings(columns: Columns, column: str) -> bool:
+    """Whether one name has several durations, as the names of files that many people uploaded do."""
+    duration = next((name for name in columns.own() if simplified(name) == "duration"), None)
+    if duration is None or start_column(columns):
+        return False
+    names = texts_of(columns.cells[column])
+    return len(set(zip(names, texts_of(columns.cells[duration]), strict=True))) > len(set(names))
 
 
 def _agreed(columns: Columns, found: list[str], option: str) -> str:
@@ -66,9 +77,8 @@ def _agreed(columns: Columns, found: list[str], option: str) -> str:
 def _is_index(columns: Columns, column: str) -> tuple[bool, bool]:
     """Whether each row has a number of its own, and whether these count up."""
     cells = columns.cells[column]
-    return values.main_kind(cells) is Kind.FIGURE and _grouping(columns, column)[0] == len(cells), values.is_counter(
-        cells
-    )
+    is_unique = _grouping(columns, column)[0] == len(cells)
+    return is_unique and values.main_kind(cells) is Kind.FIGURE, values.is_counter(cells)
 
 
 def _suggests_clips(columns: Columns, column: str) -> bool:
@@ -108,7 +118,14 @@ def start_column(columns: Columns) -> str | None:
         first = str(next(iter(values.sample(columns.cells[name])), "")) if simplified(name) in _TIMES else ""
         if first and (first[0] in "[(" if simplified(name) in roles.SPAN else not _DATE.search(first)):
             return name
-    return None
+    spans = (pair for pair in pairwise(columns.cells) if _is_span(*(columns.cells[name] for name in pair)))
+    return None if columns.headed else next((start for start, _ in spans), None)
+
+
+def _is_span(starts: list[Any], ends: list[Any]) -> bool:
+    some = list(zip(texts_of(starts[: values.SAMPLE_SIZE]), texts_of(ends[: values.SAMPLE_SIZE]), strict=True))
+    are_seconds = all(_SECONDS.fullmatch(start) and _SECONDS.fullmatch(end) for start, end in some)
+    return are_seconds and sum(float(start) < float(end) for start, end in some) >= values.MOST * len(some)
 
 
 def _varies(cells: list[Any]) -> bool:

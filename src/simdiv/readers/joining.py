@@ -84,6 +84,11 @@ class Key:
         """Whether its name says that it holds ids."""
         return self.is_guess or simplified(self.name).endswith("id") or simplified(self.name) in roles.CLIP
 
+    def tells_apart(self, count: int) -> bool:
+        """Whether it plainly holds ids for that many clips."""
+        is_prose = values.main_kind(self.ids) is values.Kind.SENTENCE
+        return not self.counts_rows and not is_prose and len(set(self.ids)) >= max(count, 2)
+
 
 def best_keys(ours: Sequence[Key], theirs: Sequence[Key], source: str) -> tuple[Key, Key, Match] | None:
     """The two columns whose values agree best. None if no two do."""

@@ -3,58 +3,28 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from simdiv.core.arrays import owners
 from simdiv.core.errors import InputError, collected_warnings, some_of, warn
 from simdiv.core.files import MAX_FILE_BYTES
-from simdiv.core.inputs import is_missing
 from simdiv.core.keywords import public
-from simdiv.readers import roles, values
+from simdiv.readers import roles
 from simdiv.readers.caption_table import CaptionTable
-from simdiv.readers.captions import (
-    NO_CLIP_COLUMN,
-    beside_captions,
-    by_name,
-    caption_table,
-    checked_texts,
-    flat_captions,
-    is_plain_text,
-)
+from simdiv.readers.captions import NO_CLIP_COLUMN, caption_table
 from simdiv.readers.cells import counted
-from simdiv.readers.clip_ids import clip_column, ids_in
-from simdiv.readers.columns import Column, Columns, pick, simplified
+from simdiv.readers.columns import Column, simplified
 from simdiv.readers.joining import NAME_THE_IDS, Key, best_keys, keyed_by, other_keys
-from simdiv.readers.reader import is_path, read_columns, require_use
+from simdiv.readers.reader import is_path, require_use
 from simdiv.readers.reference_files import side_by_side
-from simdiv.readers.roles import AS_PREDICTIONS, ReadOptions
+from simdiv.readers.roles import ReadOptions
+from simdiv.readers.system_file import SystemFile, SystemOptions, read_system_file
 
 REFERENCE_NAMES = roles.AS_REFERENCES
 _ENDS_AS_A_FILE = re.compile(r"[^\s.]\.[A-Za-z0-9]+$|^\S*[/\\]\S+$|^ref\w*$")
 _USE_CANDIDATES = "To score several captions for each clip, use candidates (--candidates)."
-
-
-@dataclass(frozen=True, kw_only=True)
-class SystemOptions:
-    prediction_column: Column | None = None
-    prediction_clip_column: Column | None = None
-    subset: bool = False  # leave out the clips that have no prediction
-    candidates: bool = False  # give a list of captions for each clip
-
-
-@dataclass(frozen=True, eq=False)
-class _System:
-    """A file of predictions, with an entry for each caption."""
-
-    texts: list[str]
-    rows: list[int]
-    others: Columns
-    keys: list[Key]
-    origin: str
 
 
 @public
@@ -108,7 +78,7 @@ def _are_paths(references: Any) -> bool:
 def read_predictions(source: Any, references: CaptionTable, options: ReadOptions) -> list[str]:
     """One caption for each clip of the references as they are grouped. `options` describe the predictions' file."""
     own = SystemOptions(prediction_column=options.caption_column, prediction_clip_column=options.clip_column)
-    found, _, _ = _joined(_read(source, references, options, own), references, own, is_settled=True)
+    found, _, _ = _joined(read_system_file(source, references, options, own), references, own, is_settled=True)
     return [found[clip][0] for clip in range(references.captions.clip_count)]
 
 
@@ -123,7 +93,7 @@ def join_systems(
         references = side_by_side(read_references())
     joins, lines = [], []
     for place, source in enumerate(sources):
-        system = _read(source, references, reading, options)
+        system = read_system_file(source, references, reading, options)
         found, references, how = _joined(
             system, references, options, is_settled=place > 0, is_chosen=reading.clip_column is not None
         )
@@ -145,81 +115,8 @@ def join_systems(
     return systems, replace(references, reading=(*references.reading, *lines))
 
 
-def _read(source: Any, references: CaptionTable, reading: ReadOptions, options: SystemOptions) -> _System:
-    id_name = options.prediction_clip_column
-    own = replace(reading, caption_column=options.prediction_column, clip_column=id_name or reading.clip_column)
-    columns = read_columns(source, replace(own.layout(AS_PREDICTIONS), keep_empty_lines=True))
-    if not len(columns):
-        raise InputError(f"{columns.source} holds no predictions.")
-    if id_name is None and isinstance(shared := reading.clip_column, str) and not shared.isdecimal():
-        id_name = columns.named(shared)  # the references' column serves here too, if there is one so named
-    id_name = by_name(replace(own, clip_column=id_name), columns).clip_column
-    names = _prediction_columns(columns, references, options)
-    flat = flat_captions(columns, names)
-    rows = owners(flat.offsets)
-    missing = [rows[place] for place, cell in enumerate(flat.cells) if is_missing(cell)] if len(names) == 1 else []
-    if missing := missing or [row for row, (start, end) in enumerate(pairwise(flat.offsets.tolist())) if start == end]:
-        raise InputError(f'{columns.place(missing[0])}: the prediction is missing. An empty one is written "".')
-    texts = checked_texts(flat.cells, columns, rows)
-    # In a series of columns, a clip with fewer candidates leaves the last ones empty.
-    kept = np.flatnonzero(
-        [bool(text) or len(names) == 1 for text in texts] | np.isin(np.arange(len(texts)), flat.offsets)
-    )
-    others = beside_captions(columns, names, flat.offsets, kept)
-    texts, keys = pick(texts, kept), []
-    if column := clip_column(others, id_name, "prediction_clip_column"):
-        keys.append(Key.of(column, ids_in(others, column, with_starts=id_name is None), is_guess=True))
-    for name, cells in others.cells.items() if id_name is None else ():
-        if (
-            name != column
-            and values.could_be_ids(cells)
-            and _names_rows(key := Key.of(name, cells), len(columns), texts, options)
-        ):
-            keys.append(key)
-    while is_plain_text(columns) and len(texts) > references.captions.clip_count and not texts[-1]:
-        texts.pop()
-    return _System(texts, rows[kept][: len(texts)].tolist(), others, keys, flat.origin)
-
-
-def _names_rows(key: Key, row_count: int, texts: list[str], options: SystemOptions) -> bool:
-    """Whether a column tells the predictions apart, as a split's or a model's name does not."""
-    distinct = len(set(key.ids))
-    if "" in key.ids or (distinct == 1 and row_count > 1):
-        return False
-    return options.candidates or distinct in (row_count, len(set(zip(key.ids, texts, strict=True))))
-
-
-def _prediction_columns(columns: Columns, references: CaptionTable, options: SystemOptions) -> list[str]:
-    """A column that repeats the references is the ground truth, if another can be the predictions."""
-    option = "prediction_column"
-    if options.prediction_column is not None:
-        return roles.text_columns(columns, options.prediction_column, option=option)
-    fitting = roles.fitting_columns(columns, AS_PREDICTIONS)
-    said = [name for name in fitting if roles.rank(name, (roles.PREDICTION,))]
-    if len(fitting) == len(said) < 2:
-        return roles.best_of(fitting, columns, AS_PREDICTIONS, option)
-    truths = set(map(_bare, references.captions.texts) if len(fitting) > 1 else references.captions.texts)
-    copies = [name for name in fitting if _repeats(columns.cells[name], truths)]
-    fresh = [name for name in fitting if name not in copies]
-    if fresh and said and set(said) <= set(copies):
-        raise columns.doubt(f"{said[0]!r} repeats the references, and {some_of(fresh)} could be meant", option)
-    best = roles.best_of(fresh or fitting, columns, AS_PREDICTIONS, option)
-    if not fresh and not said and columns.headed:
-        warn(f"{columns.source}: the predictions under {best[0]!r} repeat the references.")
-    return best
-
-
-def _bare(text: str) -> str:
-    return re.sub(r"\W+", "", text.lower())
-
-
-def _repeats(cells: list[Any], truths: set[str]) -> bool:
-    some = [str(piece).strip() for piece in values.pieces(cells)]
-    return bool(some) and sum(text in truths or _bare(text) in truths for text in some) >= values.MOST * len(some)
-
-
 def _joined(
-    system: _System, references: CaptionTable, options: SystemOptions, is_settled: bool, is_chosen: bool = False
+    system: SystemFile, references: CaptionTable, options: SystemOptions, is_settled: bool, is_chosen: bool = False
 ) -> tuple[dict[int, list[str]], CaptionTable, str]:
     """The captions for each clip's number; the references, regrouped if need be; and how they were joined."""
     may_regroup = not is_settled and not is_chosen and _ids_are_in_doubt(references)
@@ -255,24 +152,20 @@ def _ids_are_in_doubt(references: CaptionTable) -> bool:
     return references.clip_ids is None or (is_plain_id and not references.captions.grouped)
 
 
-def _reference_keys(references: CaptionTable, system: _System, may_regroup: bool, is_chosen: bool) -> list[Key]:
+def _reference_keys(references: CaptionTable, system: SystemFile, may_regroup: bool, is_chosen: bool) -> list[Key]:
     """The clips' ids, and any other column that could be: for each caption if `may_regroup`, else for each clip."""
     keys = [Key.of(references.clip_column or "id", references.clip_ids, is_guess=True)] if references.clip_ids else []
-    if is_chosen or (
-        keys and system.keys and not system.keys[0].counts_rows and set(system.keys[0].ids) <= set(keys[0].ids)
-    ):
-        return keys
-    return keys + other_keys(references, for_each_caption=may_regroup)
+    own = system.keys[0] if system.keys else None
+    is_plain = keys and own and not own.counts_rows and set(own.ids) <= set(keys[0].ids)
+    return keys if is_chosen or is_plain else keys + other_keys(references, for_each_caption=may_regroup)
 
 
-def _require_nothing_to_join_by(system: _System, references: CaptionTable, theirs: list[Key]) -> None:
+def _require_nothing_to_join_by(system: SystemFile, references: CaptionTable, theirs: list[Key]) -> None:
     def first(keys: list[Key], count: int) -> Key | None:
-        return next(
-            (key for key in keys if key.is_guess or (not key.counts_rows and 1 < len(set(key.ids)) >= count)), None
-        )
+        return next((key for key in keys if key.is_guess or key.tells_apart(count)), None)
 
-    source, count = system.others.source, len(set(system.rows))
-    own, other = first(system.keys, 0 if len(system.texts) == count else count), first(theirs, count)
+    source = system.others.source
+    own, other = first(system.keys, 2), first(theirs, len(set(system.rows)))
     if own and other:
         raise InputError(
             f"{source} and the references share no id: {own.name!r} holds {some_of(own.ids, 2)}, and their "
@@ -286,7 +179,7 @@ def _require_nothing_to_join_by(system: _System, references: CaptionTable, their
         )
 
 
-def _by_position(system: _System, references: CaptionTable, options: SystemOptions) -> dict[int, list[str]]:
+def _by_position(system: SystemFile, references: CaptionTable, options: SystemOptions) -> dict[int, list[str]]:
     found = _gathered(system, system.rows, ["this row"] * len(system.rows), options)
     if len(found) != references.captions.clip_count:
         raise InputError(
@@ -296,7 +189,7 @@ def _by_position(system: _System, references: CaptionTable, options: SystemOptio
     return found
 
 
-def _gathered(system: _System, clips: list[int], names: list[str], options: SystemOptions) -> dict[int, list[str]]:
+def _gathered(system: SystemFile, clips: list[int], names: list[str], options: SystemOptions) -> dict[int, list[str]]:
     """Without `candidates`, a clip may repeat its one prediction, as tools do that write a row for each reference."""
     found: dict[int, list[str]] = {}
     for place, (clip, text) in enumerate(zip(clips, system.texts, strict=True)):

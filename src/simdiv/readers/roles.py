@@ -59,6 +59,7 @@ ANNOTATOR = ("annotator", "annotators", "annotatorid", "annotatorids", "worker",
 COMPETENCE = ("competence", "competences")
 
 _NUMBERED = re.compile(r"(\D+)([0-9]{1,4})")
+_FIELD = re.compile(r"[A-Za-z]+_(?:id|name|path|caption)")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _IN_SERIES = USUAL | {*ANNOTATOR}  # `caption_2` is a column's name, but `video2` is a clip's
 _KNOWN = _IN_SERIES | {*CLIP, *ROW_ID, *HINTS[0], *TAGS[0]}
@@ -81,12 +82,11 @@ class ReadOptions(FileOptions):
         known, in_series = _KNOWN | names, _IN_SERIES | names
         if isinstance(self.caption_column, str):
             tiers = ((simplified(self.caption_column),), *tiers)
-        return Layout(
-            self,
-            lambda cell: simplified(cell) in known or stem(cell)[0] in in_series,
-            partial(rank, tiers=tiers),
-            starts_with_ids=str(self.clip_column) == "1",
-        )
+
+        def recognises(cell: str) -> bool:
+            return simplified(cell) in known or stem(cell)[0] in in_series or bool(_FIELD.fullmatch(cell.strip()))
+
+        return Layout(self, recognises, partial(rank, tiers=tiers), starts_with_ids=str(self.clip_column) == "1")
 
 
 def stem(column: str) -> tuple[str, int | None]:
@@ -141,8 +141,8 @@ def fitting_columns(columns: Columns, tiers: Tiers) -> list[str]:
 def _reads_as_captions(columns: Columns, name: str, tiers: Tiers) -> bool:
     cells = columns.cells[name]
     if not rank(name, tiers):
-        repeats_itself = len(cells) > 2 and cells.count(cells[0]) == len(cells)  # a prompt, or a dataset's title
-        if repeats_itself or simplified(name) in _KNOWN.union(HINTS[1], TAGS[1]):
+        is_prompt = columns.headed and len(cells) > 2 and cells.count(cells[0]) == len(cells)
+        if is_prompt or simplified(name) in _KNOWN.union(HINTS[1], TAGS[1]):
             return False
     return values.holds_sentences(cells)
 

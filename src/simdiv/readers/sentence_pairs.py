@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from simdiv.core.errors import InputError, some_of, unknown
+from simdiv.core.errors import InputError, some_of, unknown, warn
 from simdiv.core.files import MAX_FILE_BYTES, FilePath, lines_of, read_text
 from simdiv.core.items import Items
 from simdiv.core.keywords import given, public
@@ -110,6 +110,8 @@ def _pair_table(name: str, columns: Columns, options: PairOptions) -> PairTable:
     gold = _gold_column(columns, options)
     # Files without a header follow SemEval, where a pair without a score was not rated.
     rows = np.flatnonzero([columns.headed or bool(score) for score in texts_of(columns.cells[gold])])
+    if len(rows) < len(columns):
+        warn(f"{columns.source}: {counted(len(columns) - len(rows), 'pair')} without a score left out.")
     for side, texts in zip((sides[0], sides[-1]), sentences, strict=True):
         if empty := [row for row in rows.tolist() if not texts[row]]:
             raise InputError(f"{columns.place(empty[0])}: the cell under {side!r} is empty.")
@@ -151,7 +153,7 @@ def _sentences(columns: Columns, options: PairOptions) -> tuple[list[str], list[
     halves = [
         list_in(cell) or _BETWEEN_SENTENCES.split(text_of(cell)) for side in sides[:1] for cell in columns.cells[side]
     ]
-    if len(sides) != 1 or sum(len(half) == 2 for half in halves) < values.MOST * len(halves):
+    if len(sides) != 1 or sum(len(half) == 2 for half in halves) <= len(halves) / 2:
         problem = f"{some_of(sides)} could each hold sentences" if sides[1:] else "two columns of sentences are needed"
         raise columns.doubt(problem, "second_column" if first else "first_column")
     if odd := [row for row, half in enumerate(halves) if len(half) != 2]:
@@ -171,9 +173,7 @@ def _gold_column(columns: Columns, options: PairOptions) -> str:
         return named
     some = {name: texts_of(values.sample(columns.cells[name])) for name in columns.own()}
     numeric = [
-        name
-        for name, texts in some.items()
-        if texts and sum(map(bool, map(_SCORE.fullmatch, texts))) >= values.MOST * len(texts)
+        name for name, texts in some.items() if texts and sum(map(bool, map(_SCORE.fullmatch, texts))) > len(texts) / 2
     ]
     possible = [
         name for name in numeric if not values.is_counter(columns.cells[name]) and not simplified(name).endswith("id")

@@ -14,7 +14,7 @@ MOST = 0.8  # the share that decides; real files have a few odd rows
 MEDIA_ENDING = (
     r"\.(?i:wav|flac|mp3|ogg|opus|m4a|aac|aiff?|jpe?g|png|gif|webp|bmp|tiff?|dcm|mp4|avi|mkv|webm|mov|np[yz]|pt|h5|pkl)"
 )
-LEADING_FILE = re.compile(rf"(.{{1,200}}?{MEDIA_ENDING}(?:#\S*)?)(?:[\s,;|:]+|$)")
+LEADING_FILE = re.compile(rf"(.{{1,200}}?{MEDIA_ENDING}(?:\S*#\S*)?)(?:[\s,;|:]+|$)")
 _FILE = re.compile(rf"(?:{MEDIA_ENDING}(?:#\S*)?$|^https?://\S+$)")
 _LETTER = re.compile(r"[^\W\d_]")
 _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")  # Thai to Burmese, Khmer, Kana, Han
@@ -48,6 +48,7 @@ def kind_of(cell: Any) -> Kind:
 
 def word_count(text: str) -> int:
     """Roughly: scripts without spaces count two characters to a word."""
+    text = text[:1000]
     return max(sum(bool(_LETTER.search(piece)) for piece in text.split()), len(_UNSPACED.findall(text)) // 2)
 
 
@@ -73,7 +74,7 @@ def holds_sentences(cells: Sequence[Any]) -> bool:
 
 
 def mean_words(cells: Sequence[Any]) -> float:
-    counts = [word_count(text_of(piece)[:1000]) for piece in pieces(cells)]
+    counts = [word_count(text_of(piece)) for piece in pieces(cells)]
     return sum(counts) / max(len(counts), 1)
 
 
@@ -103,7 +104,7 @@ def could_be_ids(cells: Sequence[Any]) -> bool:
     some = sample(cells)
     kind = main_kind(some, share=0.5)
     if kind is Kind.FIGURE:
-        return not any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", text_of(cell)[:40]) for cell in some)
+        return not any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*|\[.*", text_of(cell)[:40]) for cell in some)
     return bool(some) and kind is not Kind.NESTED and (kind is not Kind.SENTENCE or mean_words(some) < 3)
 
 

@@ -17,6 +17,8 @@ from simdiv.readers.values import Kind
 _SEPARATORS = "\t,;|"
 _NO_SEPARATOR = "\0"  # in a single column, a comma is part of the text
 _START = 1 << 16  # characters in which to look for the layout
+_FIRST_WORD = re.compile(r"\s*([^\s#]\S*?):?(?:\s+|$)")
+_ID_AND_TIMES = re.compile(r"(\S+) +([0-9.]+) +([0-9.]+)(?: *##| +)")
 _ID_KINDS = (Kind.FILE, Kind.CODE, Kind.FIGURE)
 
 
@@ -53,8 +55,8 @@ def _table(text: str, source: str, layout: Layout, is_plain: bool) -> Columns | 
         return columns_of(source, _split_once(text, best), layout)
     if fit[best]:
         return _parse(text, source, layout, best)
-    if layout.starts_with_ids or _start_with_ids(lines):
-        return columns_of(source, _split_once(text, None), layout)
+    if layout.starts_with_ids or _start_with_ids([line for line in lines if not line.startswith("#")]):
+        return columns_of(source, _split_off_ids(text), layout)
     return None
 
 
@@ -111,18 +113,23 @@ def _start_with_ids(lines: list[str]) -> bool:
     return len(set(firsts)) > 1 and sum(kind in _ID_KINDS for kind in kinds) >= values.MOST * len(kinds)
 
 
-def _split_once(text: str, separator: str | None) -> Iterator[Row]:
-    """A file's name may hold spaces. Among lines that start with one, any other line stays whole."""
+def _split_once(text: str, separator: str) -> Iterator[Row]:
+    return (
+        (number, list(line.strip().partition(separator)[::2])) for number, line in enumerate(lines_of(text), start=1)
+    )
+
+
+def _split_off_ids(text: str) -> Iterator[Row]:
+    """An id, perhaps a start and an end, and a caption. A line without an id, such as a comment, stays whole."""
     lines = lines_of(text)
-    named = [bool(values.LEADING_FILE.match(line)) for line in values.sample(lines)]
-    by_file_name = separator is None and 2 * sum(named) > len(named)
+    some = values.sample(lines)
+    patterns = (_ID_AND_TIMES, values.LEADING_FILE, _FIRST_WORD)
+    pattern = next(
+        (each for each in patterns if 2 * sum(bool(each.match(line)) for line in some) > len(some)), _FIRST_WORD
+    )
     for number, line in enumerate(lines, start=1):
-        if not by_file_name:
-            yield number, line.strip().split(separator, 1) + [""] * (len(line.split(separator, 1)) == 1)
-        elif match := values.LEADING_FILE.match(line):
-            yield number, [match[1], line[match.end() :]]
-        else:
-            yield number, [line]
+        match = pattern.match(line)
+        yield number, [*match.groups(), line[match.end() :]] if match else [line]
 
 
 class _BadQuotes(InputError):

@@ -13,6 +13,7 @@ HEADER_DEPTH = 30  # how many rows that are not empty are searched for the heade
 
 Row = tuple[int, list[str]]  # its number in the file, and its cells
 _BLOCK = 500
+_SENTENCE = 4  # words; few columns have so long a name
 
 
 class Start(NamedTuple):
@@ -39,22 +40,27 @@ def _is_lone_id(cells: list[str]) -> bool:
 
 def _signs_of_data(grid: list[list[str]]) -> set[Kind]:
     """The kinds of value that the first row shares with the rows below, and that no header would hold."""
-    signs: set[Kind] = set()
+    signs: list[Kind] = []
+    has_label = False
     for first, *rest in zip_longest(*grid, fillvalue=""):
         if not first.strip():
             continue
         own = values.kind_of(first)
         below = values.main_kind(rest) if any(rest) else own
-        if below in (Kind.FIGURE, Kind.FILE) and own is not below and own is not Kind.CODE:
-            return set()
-        if below is Kind.SENTENCE and own in (Kind.FIGURE, Kind.CODE):
-            return set()
+        has_label |= below in (Kind.FIGURE, Kind.FILE) and own not in (below, Kind.CODE)
+        has_label |= below is Kind.SENTENCE and own in (Kind.FIGURE, Kind.CODE)
+        has_label |= below is Kind.CODE and own is Kind.WORD and all(map(_has_digit, rest))
         if own is Kind.SENTENCE:
-            shortest = min((values.word_count(cell[:1000]) for cell in rest if cell), default=4)
-            signs |= {own} if values.word_count(first[:1000]) >= min(shortest, 4) or first.endswith(".") else set()
-        elif own is below and (own in (Kind.FILE, Kind.FIGURE) or (own is Kind.CODE and any(map(str.isdigit, first)))):
-            signs.add(own)
-    return signs
+            shortest = min((values.word_count(cell) for cell in rest if cell), default=_SENTENCE)
+            signs += [own] * (values.word_count(first) >= min(shortest, _SENTENCE) or first.endswith("."))
+        elif own is below and own is not Kind.WORD and (own is not Kind.CODE or _has_digit(first)):
+            signs.append(own)
+    # Two sentences outweigh one odd cell, such as a score that is not a number.
+    return set() if has_label and signs.count(Kind.SENTENCE) < 2 else set(signs)
+
+
+def _has_digit(cell: str) -> bool:
+    return any(map(str.isdigit, cell))
 
 
 def filled(rows: Iterable[Row]) -> Iterable[Row]:
@@ -72,6 +78,8 @@ def columns_of(source: str, rows: Iterable[Row], layout: Layout, unit: str = "li
     header = first if start.is_header else None
     if start.row and not header:
         warn(f"{source}: taken as a title and left out: {unit} {some_of([number for number, _ in top[: start.row]])}.")
+    if header and not start.known and any(values.word_count(cell) >= _SENTENCE for cell in header):
+        warn(f"{source}: {unit} {line} was taken as the header, although it holds a sentence.")
     cells: list[list[str]] = [[] for _ in (_trimmed(header) if header else first)]
     numbers: list[int] = []
     block = top[start.row + start.is_header :] + list(islice(rest, _BLOCK))
