@@ -59,10 +59,10 @@ SHAPES = {
     "names_with_spaces.txt": lines("old {clip} 2.wav {text}"),
     "text": lines("utt_{clip} {text}"),
     "colons.txt": lines("video{number}: {text}"),
-    "own_language.csv": "Probe,Was hören Sie\n" + lines('p{number},"{text}"'),
     "numbers.txt": lines("{number} {text}"),
     "words.tsv": lines("{clip}\t{text}"),
     "tabs.txt": lines("{number}\t{text}"),
+    "an_id_like_a_name.tsv": lines("{clip}\t{text}").replace("\nowl", "\nvideo"),
     "videos.tsv": lines("video{number}\t{text}"),
     "caption_first.tsv": lines("{text}\thttps://example.org/{clip}"),
     "counted.tsv": lines("{clip}.jpg\t{n}\t{text}"),
@@ -237,6 +237,12 @@ def test_what_is_left_out_or_left_whole_is_said(saved):
     assert table.captions.clips() == list(CLIPS.values())
     with pytest.warns(SimdivWarning, match="taken as one caption"):
         read_captions(saved("cells.csv", "id,captions\na,a dog barks; a dog howls\n"))
+
+
+def test_a_header_in_another_language_is_no_caption(saved):
+    with pytest.warns(SimdivWarning, match="Its columns are 'Probe', 'Was hören Sie'"):
+        table = read_captions(saved("form.csv", "Probe,Was hören Sie\n" + lines('p{number},"{text}"')))
+    assert table.captions.texts == [text for *_, text in ROWS]
 
 
 def test_stray_quotes_swallow_no_rows(saved):

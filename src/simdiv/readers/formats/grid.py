@@ -26,10 +26,14 @@ def header_of(rows: Sequence[Row], layout: Layout) -> Start:
     """The row with the most known column names, or else the first below any title; unless it reads like the rest."""
     grid = [cells[:MAX_COLUMNS] for _, cells in rows[:HEADER_DEPTH]]
     known = [sum(map(layout.recognises, cells)) for cells in grid]
-    if any(known) and len(_signs_of_data(grid[(best := known.index(max(known))) :])) < 2:
-        return Start(best, known[best], is_header=True)
     is_wide = (sum(map(bool, cells)) > 1 or _is_lone_id(cells) for cells in grid)
     first = next((place for place, wide in enumerate(is_wide) if wide), 0)
+    if any(known):
+        best = known.index(max(known))
+        # A clip may be called "video"; its row is then one among others like it.
+        is_among_data = best > first and known[best] == 1 and Kind.SENTENCE in _signs_of_data(grid[best:])
+        if len(_signs_of_data(grid[best:])) < 2 and not (is_among_data and _signs_of_data(grid[first:])):
+            return Start(best, known[best], is_header=True)
     return Start(first, 0, is_header=not _signs_of_data(grid[first:]))
 
 
