@@ -73,6 +73,7 @@ SHAPES = {
     "unknown_header.csv": UNNAMED.to_csv(index=False),
     "unknown_header.txt": UNNAMED.to_csv(index=False, sep="\t"),
     "bars.csv": "image_name| comment_number| comment\n" + lines("{clip}.jpg| {n}| {text}"),
+    "spaced_header.csv": "Image Name|Comment Number|Comment\n" + lines("{clip}.jpg|{n}|{text}"),
     "row_ids.csv": "id,img_path,caption\n" + lines('{number}{n},a/{clip},"{text}"'),
     "list_cell.csv": FRAME.groupby("file_name", sort=False).agg(list).to_csv(),
     "tuple_cell.csv": FRAME.groupby("file_name", sort=False).agg(tuple).to_csv(),

@@ -54,7 +54,7 @@ def _signs_of_data(grid: list[list[str]]) -> set[Kind]:
         has_label |= below in (Kind.FIGURE, Kind.FILE) and own not in (below, Kind.CODE)
         has_label |= below is Kind.SENTENCE and own in (Kind.FIGURE, Kind.CODE)
         has_label |= below is Kind.CODE and own is Kind.WORD and all(map(_has_digit, rest))
-        if own is Kind.SENTENCE:
+        if own is Kind.SENTENCE and below in (own, None):
             shortest = min((values.word_count(cell) for cell in rest if cell), default=_SENTENCE)
             signs += [own] * (values.word_count(first) >= min(shortest, _SENTENCE) or first.endswith("."))
         elif own is below and own is not Kind.WORD and (own is not Kind.CODE or _has_digit(first)):
