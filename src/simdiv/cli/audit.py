@@ -7,7 +7,7 @@ from simdiv.cli import arguments as flags
 from simdiv.cli import measures, reading
 from simdiv.cli.launch import is_first_rank, ranks_together, read_once
 from simdiv.cli.output import print_json, print_paragraph, print_table
-from simdiv.core.errors import InputError
+from simdiv.core.files import require_ending
 from simdiv.jobs.audit import AuditOptions, audit_side_by_side
 from simdiv.readers.reader import read_vocabulary
 from simdiv.views.audit_tables import breakdown_tables, review_tables, summary_tables
@@ -37,9 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-
-    if arguments.html and not arguments.html.lower().endswith((".html", ".htm")):
-        raise InputError(f"--html would overwrite {arguments.html}; the report's name must end in .html.")
+    if arguments.html:
+        require_ending("--html", arguments.html, ".html", ".htm")
     options = {"confidence": 0.95} if arguments.html else {}
     options |= flags.given(arguments, AuditOptions.defaults())
     with ranks_together():
@@ -60,13 +59,11 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _read(arguments: argparse.Namespace) -> tuple[list[Any], dict[str, Any]]:
-
     path, encoding = arguments.vocabulary, arguments.encoding or "utf-8"
     return reading.read_datasets(arguments), {"vocabulary": read_vocabulary(path, encoding)} if path else {}
 
 
 def _print(audits: list[Any], most: int) -> None:
-
     for audit in audits:
         print_paragraph(audit.table.name)
         for sentence in (*audit.table.reading, *findings(audit)):

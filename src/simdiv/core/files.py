@@ -73,3 +73,9 @@ def replacing(path: FilePath) -> Iterator[Path]:
         draft = Path(folder, target.name)
         yield draft
         draft.replace(target)
+
+
+def require_ending(flag: str, path: FilePath, *endings: str) -> None:
+    """An input file that follows a flag for output would otherwise be overwritten."""
+    if Path(path).suffix.lower() not in endings:
+        raise InputError(f"{flag} would overwrite {path}; the name must end in {' or '.join(endings)}.")

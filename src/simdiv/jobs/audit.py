@@ -23,6 +23,7 @@ from simdiv.measures.diversity.measure import DiversityOptions, measure_diversit
 from simdiv.readers.audioset_labels import labels_of
 from simdiv.readers.caption_table import CaptionTable
 from simdiv.readers.cleanup import clean_caption
+from simdiv.readers.reader import require_use
 from simdiv.readers.roles import ReadOptions
 from simdiv.scoring.keywords import AgreementKeywords, IntervalKeywords
 from simdiv.scoring.measuring_captions import agreement
@@ -137,6 +138,7 @@ def audit(
     chosen = given(locals(), "source", "data_dir")
     reading = ReadOptions(**{name: chosen.pop(name) for name in ReadOptions.defaults() if name in chosen})
     settings = AuditOptions.of(chosen)
+    require_use([source], sheet, encoding)
     return audit_side_by_side([open_captions(source, reading, data_dir, want_hints=True)], settings)[0]
 
 

@@ -7,6 +7,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from simdiv import __version__
+from simdiv.core.files import FilePath, replacing
 from simdiv.core.tables import Table, number
 from simdiv.stats.estimate import Estimate
 
@@ -21,6 +23,14 @@ def templates() -> Environment:
 def part(name: str, *arguments: Any, **options: Any) -> Markup:
     """A macro of `parts.html`."""
     return getattr(templates().get_template("parts.html").module, name)(*arguments, **options)
+
+
+def write_page(path: FilePath, title: str, sections: Mapping[str, Sequence[Markup]], credit: str = "") -> None:
+    """One file that needs no script, font or network. Empty sections are left out."""
+    template = templates().get_template("report.html")
+    with replacing(path) as draft:
+        page = template.render(title=title, sections=sections, version=__version__, credit=credit)
+        draft.write_text(page, "utf-8", errors="replace")
 
 
 def table(content: Table) -> Markup:

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from simdiv import __version__
-from simdiv.core.files import FilePath, replacing
+from simdiv.core.files import FilePath
 from simdiv.jobs.audit import Audit
 from simdiv.views import charts, html
 from simdiv.views.audit_tables import breakdown_tables, review_tables, summary_tables
@@ -31,9 +30,7 @@ def write_report(audits: Sequence[Audit], path: FilePath) -> None:
         "Signatures": list(map(html.paragraph, signatures)),
     }
     names = ", ".join(audit.table.name for audit in audits)
-    page = html.templates().get_template("report.html").render(names=names, sections=sections, version=__version__)
-    with replacing(path) as draft:
-        draft.write_text(page, "utf-8", errors="replace")
+    html.write_page(path, f"Caption audit: {names}", sections, ", after Martín-Morató and Mesaros (2021)")
 
 
 def _findings(audit: Audit) -> list[Markup]:
