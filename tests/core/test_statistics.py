@@ -38,15 +38,15 @@ def test_interval_of_a_share_is_wilsons(flagged, items):
     assert found.interval == pytest.approx(stats.binomtest(flagged, items).proportion_ci(0.9, "wilsoncc"))
 
 
-@pytest.mark.parametrize(("values", "reason"), [(range(29), "30 items"), ([0] * 96 + [1, 2, 3, 4], "5 items whose")])
+@pytest.mark.parametrize(("values", "reason"), [(range(39), "40 items"), ([0] * 96 + [1, 2, 3, 4], "5 items whose")])
 def test_an_interval_that_would_not_cover_is_withheld(values, reason):
     with pytest.warns(simdiv.SimdivWarning, match=f"No interval.*{reason}"):
         assert np.isnan(estimates(list(values), confidence=0.95)[0].interval).all()
 
 
-def test_intervals_of_thirty_skewed_items_cover():
+def test_intervals_of_forty_skewed_items_cover():
     random = np.random.default_rng(0)
-    intervals = (estimates(random.exponential(size=30), confidence=0.95, seed=seed)[0].interval for seed in range(500))
+    intervals = (estimates(random.exponential(size=40), confidence=0.95, seed=seed)[0].interval for seed in range(500))
     assert np.mean([low <= 1 <= high for low, high in intervals]) >= 0.9
 
 
@@ -122,3 +122,10 @@ def test_competence_needs_shared_clips():
     assert np.isnan(simdiv.annotator_competence([1, 1, 2], ["a", "b", "c"], [["x"], ["x"], []])["c"])
     with pytest.raises(simdiv.InputError, match="two or more annotators"):
         simdiv.annotator_competence([1, 2], ["a", "b"], [["x"], ["y"]])
+
+
+def test_the_lead_in_a_share_has_bonett_and_prices_interval():
+    """By hand: with 3 and 1 of 18 items differing, the cells are 4/20 and 2/20, so 0.1 ± 1.96 √(0.29 / 20)."""
+    one, other = [1] + [0] * 17, [0, 1, 1, 1] + [0] * 14
+    lead = estimates(one, other, key=simdiv.Key("mean", "Share", "A share."), confidence=0.95)[1].difference
+    assert lead.interval == pytest.approx((0.1 - 0.23601, 0.1 + 0.23601), abs=1e-4)

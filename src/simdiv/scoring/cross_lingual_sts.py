@@ -110,7 +110,7 @@ def _measure(rows: Rows, options: StsOptions, store: Store) -> list[Outcome]:
         values, keys = sample.totals() | scored.values, (*sample.keys, OOV_RATE)
         evidence, columns = {"scores": scores.copy}, texts | {"score": scores}
         outcomes.append(Outcome(values, scored.settings, evidence, columns, keys=keys, own_sample=sample))
-    if sample.widening("pearson") > 1 and (len(sides) > 1 or options.confidence is not None):
+    if sample.lists["pearson"] > 1 and (len(sides) > 1 or options.confidence is not None):
         warn(
             "The language pairs do not list the same items in one order, so intervals and tests over several of them "
             "allow for the worst case. For narrower ones, mark the translations with item_ids (--item-column)."

@@ -11,7 +11,7 @@ from simdiv.core.arrays import Floats
 from simdiv.core.errors import some_of, warn
 from simdiv.core.options import Options
 from simdiv.stats.estimate import Estimate
-from simdiv.stats.intervals import bootstrap_interval, obstacle, share_interval
+from simdiv.stats.intervals import bootstrap_interval, obstacle, share_interval, share_lead_interval
 from simdiv.stats.outcome import Outcome
 from simdiv.stats.resampling import bootstrap, permutation_test
 from simdiv.stats.samples import Sample
@@ -57,6 +57,8 @@ def _add_intervals(
             return replace(estimate, interval=(math.nan, math.nan))
         if (least, most) == (0, 1) and np.isin(per_unit, (0, 1)).all():
             bounds = share_interval(value, len(per_unit), confidence)
+        elif (least, most) == (-1, 1) and np.isin(per_unit, (-1, 0, 1)).all() and per_unit.any():
+            bounds = share_lead_interval(per_unit, confidence)
         elif reason := obstacle(per_unit):
             withheld[reason].append(name)
             return replace(estimate, interval=(math.nan, math.nan))

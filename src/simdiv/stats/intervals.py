@@ -7,7 +7,7 @@ import numpy as np
 
 from simdiv.core.arrays import Floats
 
-FEWEST_UNITS = 30
+FEWEST_UNITS = 40
 FEWEST_TELLING_UNITS = 5
 
 _NORMAL = NormalDist()
@@ -32,6 +32,14 @@ def share_interval(share: float, units: int, confidence: float) -> tuple[float, 
         return (moved + z * z / (2 * units) + side * reach) / (1 + z * z / units)
 
     return bound(-1), bound(1)
+
+
+def share_lead_interval(leads: Floats, confidence: float) -> tuple[float, float]:
+    """Bonett and Price's (2012), for two shares of the same units. Each unit's lead is 1, 0 or −1."""
+    units = len(leads) + 2
+    ahead, behind = ((int((leads == side).sum()) + 1) / units for side in (1, -1))
+    reach = _NORMAL.inv_cdf((1 + confidence) / 2) * math.sqrt((ahead + behind - (ahead - behind) ** 2) / units)
+    return ahead - behind - reach, ahead - behind + reach
 
 
 def bootstrap_interval(value: float, resampled: Floats, units: int, confidence: float) -> tuple[float, float]:

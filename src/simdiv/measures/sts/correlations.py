@@ -58,7 +58,7 @@ class Correlations:
     width: int
     _parts: dict[str, _Part]  # by key
     _means: dict[str, list[str]]  # the keys that each mean is of
-    _lists: dict[str, int]  # by key: how many separate lists of items it draws on
+    lists: dict[str, int]  # by key: how many separate lists of items it draws on
 
     @classmethod
     def of(cls, scores: Floats, gold: Floats, groups: Groups, item_ids: Sequence[Hashable] | None) -> Self:
@@ -98,13 +98,20 @@ class Correlations:
         return replace(self, size=2 * self.size, width=2 * self.width, _parts=parts)
 
     def per_unit(self, key: str) -> Floats:
-        """A mean is as sound as its smallest language pair."""
-        part = min((self._parts[name] for name in self._means.get(key, [key])), key=lambda part: len(part.units))
+        part = self._smallest(key)
         return Statistic.mean(z_scores(part.scores, of_ranks=False)).grouped(part.units, self.size).per_item()
 
     def widening(self, key: str) -> float:
-        """The standard error of a mean of m lists is at most √m times what it would be if they were independent."""
-        return math.sqrt(self._lists[key])
+        """The standard error of a mean of m lists is at most √m times what it would be if they were independent.
+
+        Resamples also treat the means and variances as known. As for Fisher's z, n pairs therefore count as n − 3.
+        """
+        pairs = min(self.size, len(self._smallest(key).units))
+        return math.sqrt(self.lists[key] * pairs / max(pairs - 3, 1))
+
+    def _smallest(self, key: str) -> _Part:
+        """A mean is as sound as its smallest language pair."""
+        return min((self._parts[name] for name in self._means.get(key, [key])), key=lambda part: len(part.units))
 
 
 def _units(gold: Floats, groups: Groups, item_ids: Sequence[Hashable] | None) -> tuple[Ints, Ints]:
