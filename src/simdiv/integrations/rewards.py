@@ -1,0 +1,172 @@
+"""A measure as a reward function, in the form that TRL's `GRPOTrainer` calls. TRL itself is not needed."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Literal, TypedDict, Unpack
+
+import numpy as np
+
+from simdiv.core.errors import InputError, collected_warnings, unknown, warn
+from simdiv.core.files import FilePath
+from simdiv.core.inputs import MAX_TEXT_LENGTH, as_list, as_texts
+from simdiv.core.keywords import listing
+from simdiv.core.store import Store
+from simdiv.measures.catalogue import SimilarityOptions, catalogue, options_for
+from simdiv.measures.measure import Measure
+from simdiv.measures.similarity.bertscore import BertScore
+from simdiv.measures.similarity.cider_d import CiderCorpus, CiderD
+from simdiv.scoring.caption_similarity import MODULE
+from simdiv.scoring.rows import Rows
+from simdiv.text.words import has_words
+
+_PARTICULARS = re.compile(r"[\d,]+| ['\"].*")  # the counts and quoted texts in which one warning varies by batch
+
+
+class RewardKeywords(TypedDict, total=False):
+    cider_corpus: Any
+    language: str
+    sbert_model: Any
+    bertscore_model: FilePath | None
+    bertscore_layer: int | None
+    bertscore_rescale: bool
+    device: Any
+    precision: Literal["exact", "fast"]
+
+
+@listing(SimilarityOptions, options_for("scoring"))
+def reward(
+    measure: Any, *, key: str | None = None, column: str = "references", **options: Unpack[RewardKeywords]
+) -> "Reward":
+    """A function `f(completions=, references=, **anything)` that gives a float for each completion.
+
+    Args:
+        measure: a measure's name or one of its keys, such as "cider_d" or "bleu_4"; a `simdiv.Measure`; or a scorer of
+            pairs, such as a `CrossEncoder`.
+        key: for a `Measure` with several keys, the one to give.
+        column: the dataset's column that holds a reference, or a list of them, for each prompt.
+        cider_corpus: the training references, from which CIDEr-D takes its IDF. It needs them.
+        Other options: those of `caption_similarity` that set up the measure.
+    """
+    if isinstance(measure, str) and measure not in catalogue():
+        owners = {each.name: name for name, owner in catalogue().items() for each in owner.keys}
+        if measure not in owners:
+            raise unknown("measure or key", measure, {**catalogue(), **owners})
+        if key not in (None, measure):
+            raise InputError(f"key does not apply: {measure} is a key already.")
+        measure, key = owners[measure], measure
+    settings = SimilarityOptions.of({"measures": [measure], **options})
+    [chosen] = settings.chosen("scoring")
+    key = _rewarded_key(chosen, key)
+    for part in chosen.with_parts():
+        part.require()
+    context = {"language": settings.language, "device": settings.device, "precision": settings.precision}
+    return Reward(key, column, {"measures": [_independent_of_batch(chosen)], **context})
+
+
+class Reward:
+    """It talks to no other process, and gives each kind of warning once."""
+
+    def __init__(self, key: str, column: str, options: Mapping[str, Any]) -> None:
+        self.__name__ = key if column == "references" else f"{key}_{column}"  # TRL logs it under this name
+        self._key, self._column, self._options, self._store = key, column, options, Store()
+        self._warned: set[str] = set()
+
+    def __call__(self, completions: Any, references: Any = None, **columns: Any) -> list[float]:
+        """A completion is text, or chat messages of which the assistant's last counts."""
+        given = references if self._column == "references" else columns.get(self._column)
+        if given is None:
+            raise InputError(
+                f"The reward needs the column {self._column!r}, and got: {', '.join(['completions', *columns])}. "
+                "Name the references' column with simdiv.reward(..., column=...), and keep remove_unused_columns=False."
+            )
+        with collected_warnings() as messages:
+            rewards = self._rewards(MODULE.rows({"predictions": _texts(completions), "references": given}))
+        for message in messages:
+            if (kind := _PARTICULARS.sub("", message)) not in self._warned:
+                self._warned.add(kind)
+                warn(message)
+        return rewards
+
+    def _rewards(self, rows: Rows) -> list[float]:
+        if not rows["predictions"]:
+            return []
+        scores = np.array(self._scores_despite_garbage(rows))
+        defined = np.isfinite(scores)
+        if not defined.all():
+            warn(f"{self._key} is undefined for some completions, which are rewarded as empty ones are.")
+        # Where scores can be negative, a plain 0 would teach the model to say nothing.
+        earned = defined & np.fromiter(map(has_words, rows["predictions"]), bool)
+        return np.where(earned, scores, scores[earned].min(initial=0.0)).tolist()
+
+    def _scores_despite_garbage(self, rows: Rows) -> list[float]:
+        """An encoder refuses a batch that it mostly cannot read, but gives 0 to one such text on its own."""
+        try:
+            return self._scores(rows)
+        except InputError as of_batch:
+            singles = ({name: [rows[name][row]] for name in rows} for row in range(len(rows["predictions"])))
+            try:
+                return [score for single in singles for score in self._scores(single)]
+            except InputError:
+                raise of_batch from None  # the fault lies elsewhere, and this error names the right row
+
+    def _scores(self, rows: Rows) -> list[float]:
+        table = MODULE.run({**rows, **self._options}, store=self._store).table()
+        if self._key not in table[0]:
+            raise InputError(f"A reward needs a value for each caption, so {self._key} must be a simdiv.Statistic.")
+        return [row[self._key] for row in table]
+
+
+def _rewarded_key(measure: Measure, name: str | None) -> str:
+    keys = {key.name: key for key in measure.keys}
+    if name is None:
+        if len(keys) > 1 and measure.name not in keys:
+            raise InputError(f"A reward is one number. Choose one of {measure.name}'s with key=: {', '.join(keys)}.")
+        name = measure.name if measure.name in keys else measure.keys[0].name
+    if name not in keys:
+        raise unknown("key", name, keys)
+    if keys[name].better != "higher":
+        raise InputError(f"{name} cannot be a reward: training would raise it, and higher is not better.")
+    return name
+
+
+def _independent_of_batch(measure: Measure) -> Measure:
+    """With any corpus fitted. A batch holds a few prompts many times over, so an IDF of its own means nothing."""
+    if isinstance(measure, BertScore) and measure.idf:
+        raise InputError("bertscore_idf does not apply to a reward: it would take its IDF from each batch.")
+    if isinstance(measure, CiderD) and not isinstance(measure.corpus, CiderCorpus):
+        if measure.corpus is None:
+            raise InputError(
+                "CIDEr-D as a reward needs cider_corpus, such as the references of the whole training set: "
+                "a batch holds too few prompts to give an IDF."
+            )
+        return replace(measure, corpus=CiderCorpus(measure.corpus))
+    changed: dict[str, Any] = {
+        name: new for name, part in measure.parts.items() if (new := _independent_of_batch(part)) is not part
+    }
+    return replace(measure, **changed) if changed else measure
+
+
+def _texts(completions: Any) -> list[str]:
+    texts = as_texts("completions", list(map(_answer, as_list("completions", completions))), any_length=True)
+    if any(len(text) > MAX_TEXT_LENGTH for text in texts):
+        warn(f"Completions of more than {MAX_TEXT_LENGTH:,} characters are rewarded as empty ones are.")
+    return [text if len(text) <= MAX_TEXT_LENGTH else "" for text in texts]
+
+
+def _answer(completion: Any) -> Any:
+    """What is no chat comes back as it is, to be checked as text."""
+    messages = [completion] if isinstance(completion, Mapping) else completion
+    if not _all_have(messages, "role", "content"):
+        return completion
+    answers = [message.get("content") for message in messages if message.get("role", "assistant") == "assistant"]
+    content = answers[-1] if answers else None
+    if _all_have(content, "type"):
+        return " ".join(part["text"] for part in content or () if part["type"] == "text")
+    return "" if content is None else content
+
+
+def _all_have(entries: Any, *any_of: str) -> bool:
+    return isinstance(entries, list | tuple) and all(
+        isinstance(entry, Mapping) and not entry.keys().isdisjoint(any_of) for entry in entries
+    )
