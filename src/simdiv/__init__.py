@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from simdiv.encoders.loading import free_models as free_models
     from simdiv.integrations.evaluate_module import EvaluateModule as EvaluateModule
     from simdiv.integrations.loading import load as load
+    from simdiv.integrations.rewards import reward as reward
+    from simdiv.integrations.torchmetric import torchmetric as torchmetric
     from simdiv.jobs.audit import audit as audit
     from simdiv.measures.measure import Measure as Measure
     from simdiv.measures.similarity.cider_d import CiderCorpus as CiderCorpus
@@ -65,7 +67,9 @@ _HOMES = {
     "read_captions": "readers.captions",
     "read_pairs": "readers.sentence_pairs",
     "read_system": "readers.predictions",
+    "reward": "integrations.rewards",
     "sample_pairs": "datasets.sources",
+    "torchmetric": "integrations.torchmetric",
     "vocab_bias": "scoring.vocab_bias",
 }
 __all__ = list(_HOMES)
