@@ -150,11 +150,11 @@ def test_it_asks_for_no_other_rank(cider, monkeypatch):
 def test_empty_undefined_and_endless_completions_never_lead(caught):
     logits = {"good": 3.0, "poor": -4.0, "odd": math.nan}
     reward = simdiv.reward(lambda completions, _: [logits[text] for text in completions])
-    completions = ["good", "poor", "odd", "", "...", "good " * 30_000]
-    assert reward(completions, ["a dog"] * 6) == [3, -4, -4, -4, -4, -4]
+    completions = ["good", "poor", "odd", "", "...", "</s>", "good " * 30_000]
+    assert reward(completions, ["a dog"] * 7) == [3] + [-4] * 6
     assert reward(["good", "odd", ""], ["a dog"] * 3) == [3, 0, 0]
     assert reward(["", " "], ["a dog"] * 2) == [0, 0]
-    assert len(caught) == 2
+    assert len(caught) == 3
 
 
 def test_a_warning_comes_once_whatever_it_counts(caught):

@@ -131,9 +131,9 @@ def test_references_stay_prepared_across_resets():
             return simdiv.Outcome()
 
     metric = simdiv.torchmetric("caption_similarity", measures=[Watching()])
-    for order in ([0, 1, 2, 3, 4], [4, 2, 0, 1, 3]):
-        for item in order:
-            metric.update([PREDICTIONS[order[item]]], [REFERENCES[item]], ids=torch.tensor([item]))
+    for predictions in (PREDICTIONS, PREDICTIONS[::-1]):
+        for item in range(5):
+            metric.update([predictions[item]], [REFERENCES[item]], ids=torch.tensor([item]))
         metric.compute()
         metric.reset()
     assert seen[0] is seen[1]
@@ -258,6 +258,8 @@ def as_one_of_two_ranks(folder):
     if rank:
         got["alone"] = [outcome(shard, sync_on_compute=False), floats(similarity()(**shard))]
     (folder / f"{rank}.json").write_text(json.dumps(got))
+    torch.distributed.barrier()
+    torch.distributed.destroy_process_group()
 
 
 def test_two_ranks_give_one_processs_numbers_or_an_error(tmp_path):

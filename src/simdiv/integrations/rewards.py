@@ -18,6 +18,7 @@ from simdiv.measures.similarity.bertscore import BertScore
 from simdiv.measures.similarity.cider_d import CiderCorpus, CiderD
 from simdiv.scoring.caption_similarity import MODULE
 from simdiv.scoring.rows import Rows
+from simdiv.text.special_tokens import without_special_tokens
 from simdiv.text.words import has_words
 
 _PARTICULARS = re.compile(r"[\d,]+| ['\"].*")  # the counts and quoted texts in which one warning varies by batch
@@ -151,7 +152,7 @@ def _texts(completions: Any) -> list[str]:
     texts = as_texts("completions", list(map(_answer, as_list("completions", completions))), any_length=True)
     if any(len(text) > MAX_TEXT_LENGTH for text in texts):
         warn(f"Completions of more than {MAX_TEXT_LENGTH:,} characters are rewarded as empty ones are.")
-    return [text if len(text) <= MAX_TEXT_LENGTH else "" for text in texts]
+    return without_special_tokens([text if len(text) <= MAX_TEXT_LENGTH else "" for text in texts])
 
 
 def _answer(completion: Any) -> Any:

@@ -96,7 +96,7 @@ class ModuleMetric(Metric):
 
     def _rows(self, batches: list[torch.Tensor]) -> Rows:
         """A rank may have none; `run` refuses that only if all do."""
-        return joined(list(map(_decoded, batches))) if batches else {name: [] for name in self.module.inputs}
+        return joined(list(map(_decoded, batches))) if batches else {name: [] for name in self.module.inputs[:2]}
 
     def _tensors(self, values: dict[str, Any]) -> dict[str, torch.Tensor]:
         dtype = torch.float32 if self.device.type == "mps" else torch.float64
@@ -156,7 +156,7 @@ def _decoded(batch: torch.Tensor) -> Rows:
 
 
 def _require_one_epoch(rows: Rows) -> None:
-    """Among ranks an id's first prediction stands, so without this a missed `reset` would repeat the first epoch."""
+    """Among ranks an id's first prediction stands, so a missed `reset` could otherwise repeat the first epoch."""
     first: dict[int | str, str] = {}
     for item, prediction in zip(rows.get("ids", ()), map(repr, rows["predictions"]), strict=False):
         if first.setdefault(item, prediction) != prediction:
