@@ -1,6 +1,5 @@
 """A dataset's original files: the user's own copies, or downloads."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -69,16 +68,15 @@ class Source:
             raise kind(self._advice(original, f"what came cannot be used: {error}")) from error
 
     def _download(self, original: Original) -> Path:
-        from simdiv.datasets.downloads import DownloadError, download, md5_of
+        from simdiv.core.downloads import DownloadError, checksum_of, download, mirrored
 
         path = self._downloads / original.name
         if path.is_file():
-            if not original.md5 or md5_of(path) == original.md5:
+            if not original.md5 or checksum_of(path) == original.md5:
                 return path
             path.unlink(missing_ok=True)
-        mirror = os.environ.get("SIMDIV_MIRROR", "").rstrip("/")
         try:
-            download(f"{mirror}/{self.dataset}/{original.name}" if mirror else original.url, path, original.md5)
+            download(mirrored(original.url, self.dataset, original.name), path, original.md5)
         except DownloadError as error:
             raise InputError(self._advice(original, str(error))) from error
         self._fetched.add(original)

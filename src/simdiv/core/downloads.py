@@ -1,6 +1,7 @@
 """Fetches one file over HTTP. It appears whole and checked, or not at all."""
 
 import hashlib
+import os
 from pathlib import Path
 
 import requests
@@ -40,7 +41,12 @@ class _PoliteRetry(Retry):
         return seconds
 
 
-def download(url: str, target: Path, md5: str | None) -> None:
+def mirrored(url: str, folder: str, name: str) -> str:
+    mirror = os.environ.get("SIMDIV_MIRROR", "").rstrip("/")
+    return f"{mirror}/{folder}/{name}" if mirror else url
+
+
+def download(url: str, target: Path, checksum: str | None, algorithm: str = "md5") -> None:
     retry = _PoliteRetry(
         _ATTEMPTS - 1, status_forcelist=(429, 500, 502, 503, 504), backoff_factor=0.5, raise_on_status=False
     )
@@ -53,7 +59,7 @@ def download(url: str, target: Path, md5: str | None) -> None:
             try:
                 with replacing(target) as draft:
                     _save(session, url, draft)
-                    _check(draft, md5)
+                    _check(draft, checksum, algorithm)
                 return
             except _DamagedInTransit:
                 if not attempts_left:
@@ -63,9 +69,9 @@ def download(url: str, target: Path, md5: str | None) -> None:
                 raise DownloadError(type(error).__name__ if unreachable else str(error)[:200]) from error
 
 
-def md5_of(path: Path) -> str:
+def checksum_of(path: Path, algorithm: str = "md5") -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
+        return hashlib.file_digest(file, lambda: hashlib.new(algorithm, usedforsecurity=False)).hexdigest()
 
 
 def _save(session: requests.Session, url: str, draft: Path) -> None:
@@ -80,10 +86,10 @@ def _save(session: requests.Session, url: str, draft: Path) -> None:
                 raise _DamagedInTransit("the transfer broke off") from error
 
 
-def _check(draft: Path, md5: str | None) -> None:
+def _check(draft: Path, checksum: str | None, algorithm: str) -> None:
     with draft.open("rb") as file:
         # No original file is markup. Content-Type cannot decide: servers often get it wrong.
         if file.read(_PIECE_BYTES).removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"<"):
             raise DownloadError("the server sent a web page instead")
-    if md5 and (found := md5_of(draft)) != md5:
-        raise _DamagedInTransit(f"its MD5 checksum is {found}, not {md5}")
+    if checksum and (found := checksum_of(draft, algorithm)) != checksum:
+        raise _DamagedInTransit(f"its {algorithm.upper()} checksum is {found}, not {checksum}")
