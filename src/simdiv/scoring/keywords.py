@@ -24,6 +24,7 @@ class AgreementKeywords(TypedDict, total=False):
     measures: Any
     language: str
     sbert_model: Any
+    fense_model: Any
     bertscore_model: FilePath | None
     bertscore_layer: int | None
     bertscore_idf: bool
@@ -34,3 +35,5 @@ class AgreementKeywords(TypedDict, total=False):
 
 class MeasureKeywords(AgreementKeywords, total=False):
     cider_corpus: Any
+    fer_checkpoint: FilePath | None
+    spice_timeout: float

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Meteor(Measure):
-    name, position, languages = "meteor", 20, ("en",)
+    name, position, sets, languages = "meteor", 20, ("coco", "dcase2024"), ("en",)
     keys = (
         Key(
             name, "METEOR", "How well a caption matches its best reference, by words, stems, synonyms and paraphrases."

@@ -22,7 +22,7 @@ _BETA = 1.2
 
 @dataclass(frozen=True)
 class RougeL(Measure):
-    name, position, sets = "rouge_l", 30, ("default", "all")
+    name, position, sets = "rouge_l", 30, ("default", "all", "coco")
     keys = (Key(name, "ROUGE-L", "How much of a caption and of a reference is words that both have in one order."),)
 
     def score(self, batch: Scoring, parts: Parts) -> Outcome:
