@@ -7,11 +7,11 @@ from simdiv.cli import arguments as flags
 from simdiv.cli import measures, reading
 from simdiv.cli.launch import is_first_rank, ranks_together, read_once
 from simdiv.cli.output import print_json, print_paragraph, print_table
-from simdiv.core.errors import InputError
-from simdiv.jobs.audit import AuditOptions, audit_table
+from simdiv.core.files import require_ending
+from simdiv.jobs.audit import AuditOptions, audit_side_by_side
 from simdiv.readers.reader import read_vocabulary
 from simdiv.views.audit_tables import breakdown_tables, review_tables, summary_tables
-from simdiv.views.findings import findings
+from simdiv.views.findings import comparison, findings
 
 _ROWS_ON_A_TERMINAL = 5
 
@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--vocabulary", metavar="FILE", help="instead of AudioSet: a class a line, as name, synonym, ..."
     )
     parser.add_argument("--clean", action="store_true", help="remove punctuation, and spell out numbers and symbols")
+    parser.add_argument("--order", choices=("mixed", "given"), help="for MATTR and MTLD (default: mixed, by content)")
     parser.add_argument("--window", type=int, metavar="N", help="for MATTR (default: 100)")
     parser.add_argument("--sample-size", type=int, metavar="N", help="add the TTR expected of N words")
     parser.add_argument("--examples", type=int, metavar="N", help="how many clips and captions to list for review")
@@ -36,14 +37,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-
-    if arguments.html and not arguments.html.lower().endswith((".html", ".htm")):
-        raise InputError(f"--html would overwrite {arguments.html}; the report's name must end in .html.")
+    if arguments.html:
+        require_ending("--html", arguments.html, ".html", ".htm")
     options = {"confidence": 0.95} if arguments.html else {}
     options |= flags.given(arguments, AuditOptions.defaults())
     with ranks_together():
         tables, vocabulary = read_once(lambda: _read(arguments))
-        audits = [audit_table(table, AuditOptions.of(options | vocabulary)) for table in tables]
+        audits = audit_side_by_side(tables, AuditOptions.of(options | vocabulary))
     if not is_first_rank():
         return
     if arguments.json:
@@ -59,17 +59,18 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _read(arguments: argparse.Namespace) -> tuple[list[Any], dict[str, Any]]:
-
     path, encoding = arguments.vocabulary, arguments.encoding or "utf-8"
     return reading.read_datasets(arguments), {"vocabulary": read_vocabulary(path, encoding)} if path else {}
 
 
 def _print(audits: list[Any], most: int) -> None:
-
     for audit in audits:
         print_paragraph(audit.table.name)
-        for sentence in findings(audit):
+        for sentence in (*audit.table.reading, *findings(audit)):
             print_paragraph(sentence, bullet="- ")
+        print()
+    for sentence in comparison(audits):
+        print_paragraph(sentence)
         print()
     for table in summary_tables(audits):
         print_table(table)
