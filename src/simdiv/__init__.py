@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from simdiv.readers.cleanup import clean_caption as clean_caption
     from simdiv.readers.predictions import read_system as read_system
     from simdiv.readers.sentence_pairs import read_pairs as read_pairs
+    from simdiv.scoring.candidates import consensus as consensus
+    from simdiv.scoring.candidates import score_candidates as score_candidates
     from simdiv.scoring.caption_similarity import caption_similarity as caption_similarity
     from simdiv.scoring.caption_similarity import compare_systems as compare_systems
     from simdiv.scoring.cross_lingual_sts import cross_lingual_sts as cross_lingual_sts
@@ -37,6 +39,8 @@ if TYPE_CHECKING:
     from simdiv.stats.competence import annotator_competence as annotator_competence
     from simdiv.stats.outcome import Outcome as Outcome
     from simdiv.stats.statistic import Statistic as Statistic
+    from simdiv.views.results_table import rank_scorers as rank_scorers
+    from simdiv.views.results_table import results_table as results_table
 
 # Each name is imported on first use, so that `import simdiv` costs nothing.
 _HOMES = {
@@ -56,6 +60,7 @@ _HOMES = {
     "caption_similarity": "scoring.caption_similarity",
     "clean_caption": "readers.cleanup",
     "compare_systems": "scoring.caption_similarity",
+    "consensus": "scoring.candidates",
     "cross_lingual_sts": "scoring.cross_lingual_sts",
     "demo_page": "demos.app",
     "free_models": "encoders.loading",
@@ -64,11 +69,14 @@ _HOMES = {
     "load": "integrations.loading",
     "load_dataset": "datasets.loading",
     "prepare_command": "cli.prepare",
+    "rank_scorers": "views.results_table",
     "read_captions": "readers.captions",
     "read_pairs": "readers.sentence_pairs",
     "read_system": "readers.predictions",
+    "results_table": "views.results_table",
     "reward": "integrations.rewards",
     "sample_pairs": "datasets.sources",
+    "score_candidates": "scoring.candidates",
     "torchmetric": "integrations.torchmetric",
     "vocab_bias": "scoring.vocab_bias",
 }

@@ -126,7 +126,7 @@ def test_results_audits_and_scorers_pickle():
 
 
 def test_no_public_function_hides_its_keywords():
-    functions = [getattr(simdiv, name) for name in set(simdiv.__all__) - {"load", "EvaluateModule"}]
+    functions = [getattr(simdiv, name) for name in set(simdiv.__all__) - {"load", "torchmetric", "EvaluateModule"}]
     for function in [*functions, Scorer.score, Scorer.compare]:
         if not (isinstance(function, type) and issubclass(function, Exception | dict)):
             kinds = {parameter.kind for parameter in inspect.signature(function).parameters.values()}

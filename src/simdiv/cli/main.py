@@ -8,8 +8,8 @@ from importlib import import_module
 
 from simdiv import __version__
 from simdiv.cli.launch import is_first_rank
-from simdiv.cli.output import printable
 from simdiv.core.errors import InputError, collected_warnings
+from simdiv.views.formats import printable
 
 # Each has a module here, with `add_arguments(parser)` and `run(arguments)`. Only the one that is named is imported.
 COMMANDS = {

@@ -9,7 +9,7 @@ from simdiv.cli.reading import read_references
 from simdiv.measures.catalogue import measures_for, options_for, sets_for
 from simdiv.measures.measure import Mode
 
-_METAVARS = {int: "N", str: "NAME", list: "FILE"}
+_METAVARS = {int: "N", float: "N", str: "NAME", list: "FILE"}
 
 
 def add_measure_flags(parser: argparse.ArgumentParser, mode: Mode, *more_sets: str) -> None:

@@ -2,15 +2,15 @@
 
 import argparse
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from simdiv.cli.arguments import given
-from simdiv.cli.output import distinct_names
 from simdiv.core.errors import InputError, warn
 from simdiv.datasets import sources
 from simdiv.readers.caption_table import CaptionTable
-from simdiv.readers.predictions import REFERENCE_NAMES, join_systems
-from simdiv.readers.reader import require_use, short_name
+from simdiv.readers.predictions import REFERENCE_NAMES
+from simdiv.readers.reader import distinct_names, require_use
 from simdiv.readers.roles import ReadOptions
 from simdiv.readers.sentence_pairs import PairOptions, PairTable
 from simdiv.readers.system_file import SystemOptions
@@ -61,14 +61,10 @@ def read_systems(arguments: argparse.Namespace) -> tuple[dict[str, list[Any]], C
     With --candidates, a system has a list of captions for each clip.
     """
     paths, reference_paths = _systems_and_references(arguments)
-    require_use([*paths, *reference_paths, getattr(arguments, "cider_corpus", None)], arguments.sheet)
-    systems, references = join_systems(
-        paths,
-        lambda: [read_references(source, arguments) for source in reference_paths],
-        _options(arguments),
-        SystemOptions(**given(arguments, SystemOptions.__dataclass_fields__)),
+    options = SystemOptions(**given(arguments, SystemOptions.__dataclass_fields__))
+    return sources.open_systems(
+        paths, list(map(Path, reference_paths)), _options(arguments), options, arguments.data_dir
     )
-    return dict(zip(distinct_names(list(map(short_name, paths)), paths), systems, strict=True)), references
 
 
 def _systems_and_references(arguments: argparse.Namespace) -> tuple[list[str], list[str]]:

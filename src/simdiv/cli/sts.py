@@ -4,23 +4,41 @@ import argparse
 from typing import Any
 
 from simdiv.cli import arguments as flags
-from simdiv.cli import reading
+from simdiv.cli import reading, table_flags
 from simdiv.cli.output import print_json, print_reading, print_table
 from simdiv.core.errors import InputError, warn
 from simdiv.core.files import lines_of, read_text
+from simdiv.core.tables import Table
+from simdiv.datasets.sources import is_source
+from simdiv.jobs.error_analysis import most_wrong_pairs
+from simdiv.jobs.standings import Standings
+from simdiv.jobs.sts_standings import sts_standings
+from simdiv.measures.pair_scorers import MULTILINGUAL_MODEL
 from simdiv.readers.sentence_pairs import PairTable
-from simdiv.scoring.cross_lingual_sts import StsOptions, cross_lingual_sts
+from simdiv.scoring.cross_lingual_sts import StsOptions
+from simdiv.scoring.result import Result
+from simdiv.views.formats import WRITERS
+from simdiv.views.results_table import ResultsTable
+from simdiv.views.standings_tables import PAIRS_IN_TEXT, wrong_pair_tables
 from simdiv.views.sts_tables import grid_tables, quality_tables, sts_tables
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     reading.add_pair_flags(parser)
-    parser.add_argument("--scorer", help="a model's name or folder, or bow (default: multilingual MiniLM)")
+    parser.add_argument(
+        "--scorer",
+        nargs="+",
+        action="extend",
+        dest="scorers",
+        metavar="SCORER",
+        help="a model's name or folder, or bow; several are ranked (default: multilingual MiniLM)",
+    )
     parser.add_argument("--baseline", metavar="SCORER", help="a second scorer, for a paired test")
     parser.add_argument("--prompt", help="the name of one of the model's prompts, or text")
     parser.add_argument(
         "--pairs", nargs="+", action=flags.Words, metavar="PAIR", help="only these language pairs, such as de-en"
     )
+    table_flags.add_table_flags(parser)
     flags.add_output_flags(parser, confidence=0.95)
     group = parser.add_argument_group("word vectors, instead of --scorer")
     named: dict[str, Any] = {"nargs": "+", "action": "extend"}
@@ -37,7 +55,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-
+    table_flags.check_table_flags(arguments)
+    _take_back_inputs(arguments)
     table = reading.read_sentence_pairs(arguments)
     table = table.only(arguments.pairs) if arguments.pairs else table
     options = flags.given(arguments, StsOptions.defaults())
@@ -56,18 +75,29 @@ def run(arguments: argparse.Namespace) -> None:
     ):
         if getattr(arguments, flag):
             raise InputError(f"--{flag.replace('_', '-')} is for word vectors, so it needs --vectors.")
-    result = cross_lingual_sts(**table.inputs(), **options)
-    _print(arguments, table, result, sts_tables(table.name, result), {})
+    _print(arguments, table, sts_standings(table, arguments.scorers or [MULTILINGUAL_MODEL], options), [], {})
+
+
+def _take_back_inputs(arguments: argparse.Namespace) -> None:
+    """--scorer takes every word that follows it. But a scorer is never a file or a dataset."""
+    words = arguments.scorers or []
+    arguments.scorers = words[:1] + [word for word in words[1:] if not is_source(word)]
+    inputs = list(filter(None, (arguments.input, arguments.gold_file, *filter(is_source, words[1:]))))
+    if len(inputs) > 2:
+        raise InputError(f"{inputs[2]} is no scorer, and there is an input already.")
+    arguments.input, arguments.gold_file = [*inputs, None, None][:2]
 
 
 def _run_word_vectors(arguments: argparse.Namespace, table: Any, options: dict[str, Any]) -> None:
     from simdiv.jobs.sts_grid import sts_grid, within_languages
     from simdiv.measures.sts.vectors.scorer import WordVectorScorer
 
-    if "scorer" in options:
+    if arguments.scorers:
         raise InputError("Give --scorer or --vectors, not both.")
     if arguments.save_mapping and not arguments.save_mapping.endswith(".npz"):
         raise InputError(f"--save-mapping would overwrite {arguments.save_mapping}; the name must end in .npz.")
+    if arguments.grid and arguments.format == "csv":
+        raise InputError("--grid makes several tables, which no CSV file holds. Use --json.")
     files = _by_name(arguments.idf_documents).items()
     documents = {
         code: list(filter(None, lines_of(read_text(path, arguments.encoding or "utf-8")))) for code, path in files
@@ -79,7 +109,7 @@ def _run_word_vectors(arguments: argparse.Namespace, table: Any, options: dict[s
     covered = within_languages(table, scorer.languages)
     if len(covered.gold) < len(table.gold):
         warn(f"Only the pairs among {', '.join(scorer.languages or ())} are scored: the others have no vectors.")
-    result = cross_lingual_sts(**covered.inputs(), scorer=scorer, **options)
+    found = sts_standings(covered, [scorer], options)
     if arguments.save_mapping:
         scorer.save_mapping(arguments.save_mapping)
     grid = sts_grid(covered, scorer, idf, confidence=arguments.confidence) if arguments.grid else {}
@@ -90,20 +120,34 @@ def _run_word_vectors(arguments: argparse.Namespace, table: Any, options: dict[s
             quality[f"{variant.mapping.partition(',')[0].upper()} {pair}"] = variant.mapping_quality(pair)
         except InputError as error:
             warn(f"Word translation is left out for {pair}: {error}")
-    tables = sts_tables(table.name, result) + (grid_tables(grid, quality) if grid else quality_tables(quality))
-    _print(arguments, table, result, tables, {"mapping_quality": quality} | ({"grid": grid} if grid else {}))
+    tables = grid_tables(grid, quality) if grid else quality_tables(quality)
+    _print(arguments, table, found, tables, {"mapping_quality": quality} | ({"grid": grid} if grid else {}))
 
 
 def _print(
-    arguments: argparse.Namespace, pairs: PairTable, result: Any, tables: list[Any], extras: dict[str, Any]
+    arguments: argparse.Namespace, pairs: PairTable, found: Standings, more: list[Table], extras: dict[str, Any]
 ) -> None:
+    """Several scorers are ranked. One is shown in full, with its lead over any baseline."""
+    table, several = ResultsTable(**vars(found)), len(arguments.scorers) > 1
+    results = dict(list(found.results.items())[0 if several else -1 :])
     if arguments.json:
-        print_json({"": result | extras | {"signature": result.signature, "reading": pairs.reading}})
-        return
-    print_reading(pairs.reading)
-    for table in tables:
-        print_table(table)
-    print(result.signature)
+        print_json({name: _as_json(result) | extras for name, result in results.items()})
+    elif several or arguments.format != "text":
+        table_flags.print_formatted(table, arguments)
+        for each in more if arguments.format in WRITERS else ():
+            print(f"\n{WRITERS[arguments.format](each)}", end="")
+    else:
+        [result] = results.values()
+        print_reading(pairs.reading)
+        for each in (*sts_tables(pairs.name, result), *more, *wrong_pair_tables(results, PAIRS_IN_TEXT)):
+            print_table(each)
+        print(result.signature)
+    table_flags.write_files(table, arguments)
+
+
+def _as_json(result: Result) -> dict[str, Any]:
+    most_wrong = most_wrong_pairs(result.table(), PAIRS_IN_TEXT)
+    return result | {"signature": result.signature, "reading": result.reading, "most_wrong": most_wrong}
 
 
 def _by_name(entries: list[str] | None) -> dict[str, str]:

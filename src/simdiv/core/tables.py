@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +16,8 @@ class Table:
     rows: list[list[str]]
     note: str = ""
     text_columns: int = 1
+    best: Collection[tuple[int, int]] = ()  # the row and column of each cell to print in bold
+    signatures: Sequence[str] = ()
 
 
 def number(value: float | None, style: str = ".3f") -> str:
@@ -30,12 +32,12 @@ def p_value(p: float | None) -> str:
 
 def to_json(value: Any) -> str:
     """Strict JSON: an undefined value is null."""
-    return json.dumps(_without_nan(value), indent=2, allow_nan=False)
+    return json.dumps(without_nan(value), indent=2, allow_nan=False)
 
 
-def _without_nan(value: Any) -> Any:
+def without_nan(value: Any) -> Any:
     if isinstance(value, Mapping):
-        return {key: _without_nan(item) for key, item in value.items()}
+        return {key: without_nan(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_without_nan(item) for item in value]
+        return [without_nan(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value

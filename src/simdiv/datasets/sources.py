@@ -1,19 +1,24 @@
 """What a command's or a function's input stands for: a file, a public dataset, a prepared folder, or a sample."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from simdiv.core.errors import InputError, unknown, warn
 from simdiv.core.files import FilePath
+from simdiv.core.inputs import as_list
 from simdiv.datasets import clotho, prepared
 from simdiv.datasets.loading import DATASETS, cached
 from simdiv.datasets.translated_sts import PUBLISHED_PAIRS
 from simdiv.readers.caption_table import CaptionTable
 from simdiv.readers.captions import ANY_CAPTIONS, caption_table
-from simdiv.readers.roles import ReadOptions, Tiers
+from simdiv.readers.predictions import are_paths, join_systems
+from simdiv.readers.reader import distinct_names, is_path, require_use, short_name
+from simdiv.readers.roles import AS_REFERENCES, ReadOptions, Tiers
 from simdiv.readers.sentence_pairs import PairOptions, PairTable, pairs_from
+from simdiv.readers.system_file import SystemOptions
 
 SAMPLES = Path(__file__).parent / "samples"
 # Clotho's own names for its splits end the names of its files.
@@ -46,6 +51,29 @@ def open_captions(
     return replace(splits[0], name=name) if len(splits) == 1 else CaptionTable.joined(name, splits, "split")
 
 
+def open_systems(
+    systems: Any, references: Any, reading: ReadOptions, options: SystemOptions, data_dir: FilePath | None = None
+) -> tuple[dict[str, list[Any]], CaptionTable]:
+    """Each system's captions by its name, in the order of the references' clips; and the references.
+
+    `systems` are files, or a dict from names to anything that can be read. `references` may be several files.
+    """
+    if not isinstance(systems, Mapping):
+        paths = [systems] if is_path(systems) else as_list("systems", systems)
+        if not all(map(is_path, paths)):
+            raise InputError("systems must be files, or a dict from each system's name to its predictions.")
+        systems = dict(zip(distinct_names(list(map(short_name, paths)), list(map(str, paths))), paths, strict=True))
+    sources = list(references) if are_paths(references) else [references]
+    require_use([*systems.values(), *sources], reading.sheet)
+    found, table = join_systems(
+        list(systems.values()),
+        lambda: [open_captions(source, reading, data_dir, AS_REFERENCES) for source in sources],
+        reading,
+        options,
+    )
+    return dict(zip(systems, found, strict=True)), table
+
+
 def open_pairs(source: Any, options: PairOptions, data_dir: FilePath | None, gold: FilePath | None = None) -> PairTable:
     located = _prepared_splits(source, "all", data_dir, want_hints=False)
     if located is None:
@@ -54,6 +82,11 @@ def open_pairs(source: Any, options: PairOptions, data_dir: FilePath | None, gol
     if (items := len(table.gold) // len(set(table.language_pairs or [""]))) != PUBLISHED_PAIRS:
         warn(f"These files have {items} items, and Hercig and Král's have {PUBLISHED_PAIRS}: they are other data.")
     return table
+
+
+def is_source(word: str) -> bool:
+    """Whether it names a file, a public dataset or a prepared folder."""
+    return Path(word).is_file() or word.lower().partition(":")[0] in DATASETS or bool(prepared.manifest(Path(word)))
 
 
 def sample_captions() -> CaptionTable:
@@ -98,4 +131,5 @@ def _prepared_splits(
     if split and split not in splits:
         raise unknown(f"split of {name}", split, splits)
     files = {each: prepared.split_file(folder, config, each) for each in ([split] if split else splits)}
+    name = " ".join(filter(None, (name, stated.get("edition"))))
     return f"{name}:{split}" if split else name, files

@@ -15,7 +15,9 @@ from simdiv.datasets.sources import SAMPLES, sample_captions
 from simdiv.demos import panel, visitors
 from simdiv.measures.similarity.bertscore import DEFAULT_BERTSCORE, BertScore
 from simdiv.measures.similarity.sbert import DEFAULT_SBERT
-from simdiv.readers.predictions import REFERENCE_NAMES, read_predictions
+from simdiv.readers.caption_table import CaptionTable
+from simdiv.readers.predictions import REFERENCE_NAMES, join_systems
+from simdiv.readers.system_file import SystemOptions
 from simdiv.scoring.caption_similarity import caption_similarity
 from simdiv.views import charts, html
 from simdiv.views.result_tables import result_table
@@ -31,7 +33,7 @@ def build(opened: Any) -> None:
     gr.Markdown("Do a clip's captions agree, and how close does a model come to them? The examples are model-written.")
     sample = sample_captions()
     clips = sample.captions.clips()
-    predictions = read_predictions(SAMPLES / "predictions.csv", sample, visitors.READING)
+    predictions = _joined(SAMPLES / "predictions.csv", sample)[0]
     with gr.Tab("Agreement"), gr.Row():
         with gr.Column(scale=2):
             text = _text_box("Clips", "A caption a line; an empty line between clips.", clips)
@@ -96,11 +98,16 @@ def scoring(text: str, own: str | None, gold: str | None, sbert: str, bertscore:
     )
 
 
+def _joined(predictions: Path, references: CaptionTable) -> tuple[list[str], list[Any]]:
+    systems, table = join_systems([predictions], lambda: [references], visitors.READING, SystemOptions())
+    return systems[0], table.captions.clips()
+
+
 def _scoring_inputs(text: str, own: str | None, gold: str | None) -> tuple[list[str], list[Any], str]:
     if own and gold:
         table = visitors.uploaded_captions(gold, REFERENCE_NAMES)
         code = f"predictions, references = simdiv.read_system({Path(own).name!r}, {Path(gold).name!r})"
-        return read_predictions(visitors.uploaded(own), table, visitors.READING), table.captions.clips(), code
+        return *_joined(visitors.uploaded(own), table), code
     if own or gold:
         raise InputError("Upload both the predictions and the references, or neither.")
     items = visitors.blocks(text)

@@ -1,6 +1,5 @@
 """What every demo shares: results, downloads, the Python call, progress, and errors in plain words."""
 
-import csv
 import re
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
@@ -13,13 +12,11 @@ from gradio.utils import get_upload_folder
 from markupsafe import Markup
 
 from simdiv.core.errors import InputError, collected_warnings
-from simdiv.core.inputs import is_missing
 from simdiv.core.progress import reporting_to
 from simdiv.core.tables import to_json
 from simdiv.demos.visitors import refuse_addresses
 from simdiv.views import html
-
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+from simdiv.views.formats import write_csv
 
 
 @dataclass(frozen=True)
@@ -70,20 +67,6 @@ def results(answer: Callable[..., Answer], inputs: Sequence[Any], *triggers: Any
     )
 
 
-def write_csv(rows: Sequence[Mapping[str, Any]], path: Path) -> None:
-    """A spreadsheet would run text that starts like a formula, so such text gets the apostrophe that marks it."""
-    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow(rows[0] if rows else ())
-        writer.writerows(map(_inert, row.values()) for row in rows)
-
-
-def _inert(cell: Any) -> Any:
-    if isinstance(cell, str):
-        return f"'{cell}" if _FORMULA.match(cell) else cell
-    return "" if is_missing(cell) else cell
-
-
 def _files(answer: Answer, button: Any) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         paths = Path(folder, "result.json"), Path(folder, "items.csv")
@@ -102,4 +85,6 @@ def _page(parts: Sequence[Markup]) -> str:
 def _message(text: str, kind: str) -> Markup:
     """Visitors see their file's name, not where the server put it; and have no flags to pass."""
     without_folder = re.sub(re.escape(str(Path(get_upload_folder()).resolve())) + r"[/\\]\w+[/\\]", "", text)
-    return html.paragraph(re.sub(r"Name one with \w+ \(\S+\)", "Give the column a usual name", without_folder), kind)
+    return html.paragraph(
+        re.sub(r"Give a name or a number with \w+ \(\S+\)", "Give the column a usual name", without_folder), kind
+    )

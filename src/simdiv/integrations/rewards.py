@@ -3,20 +3,20 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
-from simdiv.core.errors import InputError, collected_warnings, unknown, warn
-from simdiv.core.files import FilePath
+from simdiv.core.errors import InputError, collected_warnings, warn
 from simdiv.core.inputs import MAX_TEXT_LENGTH, as_list, as_texts
 from simdiv.core.keywords import listing
 from simdiv.core.store import Store
-from simdiv.measures.catalogue import SimilarityOptions, catalogue, options_for
+from simdiv.measures.catalogue import SimilarityOptions, one_score, options_for
 from simdiv.measures.measure import Measure
 from simdiv.measures.similarity.bertscore import BertScore
 from simdiv.measures.similarity.cider_d import CiderCorpus, CiderD
 from simdiv.scoring.caption_similarity import MODULE
+from simdiv.scoring.keywords import SetupKeywords
 from simdiv.scoring.rows import Rows
 from simdiv.text.special_tokens import without_special_tokens
 from simdiv.text.words import has_words
@@ -24,20 +24,9 @@ from simdiv.text.words import has_words
 _PARTICULARS = re.compile(r"[\d,]+| ['\"].*")  # the counts and quoted texts in which one warning varies by batch
 
 
-class RewardKeywords(TypedDict, total=False):
-    cider_corpus: Any
-    language: str
-    sbert_model: Any
-    bertscore_model: FilePath | None
-    bertscore_layer: int | None
-    bertscore_rescale: bool
-    device: Any
-    precision: Literal["exact", "fast"]
-
-
 @listing(SimilarityOptions, options_for("scoring"))
 def reward(
-    measure: Any, *, key: str | None = None, column: str = "references", **options: Unpack[RewardKeywords]
+    measure: Any, *, key: str | None = None, column: str = "references", **options: Unpack[SetupKeywords]
 ) -> "Reward":
     """A function `f(completions=, references=, **anything)` that gives a float for each completion.
 
@@ -49,20 +38,9 @@ def reward(
         cider_corpus: the training references, from which CIDEr-D takes its IDF. It needs them.
         Other options: those of `caption_similarity` that set up the measure.
     """
-    if isinstance(measure, str) and measure not in catalogue():
-        owners = {each.name: name for name, owner in catalogue().items() for each in owner.keys}
-        if measure not in owners:
-            raise unknown("measure or key", measure, {**catalogue(), **owners})
-        if key not in (None, measure):
-            raise InputError(f"key does not apply: {measure} is a key already.")
-        measure, key = owners[measure], measure
-    settings = SimilarityOptions.of({"measures": [measure], **options})
-    [chosen] = settings.chosen("scoring")
-    key = _rewarded_key(chosen, key)
-    for part in chosen.with_parts():
-        part.require()
+    settings, chosen, rewarded = one_score(measure, key, options)
     context = {"language": settings.language, "device": settings.device, "precision": settings.precision}
-    return Reward(key, column, {"measures": [_independent_of_batch(chosen)], **context})
+    return Reward(rewarded.name, column, {"measures": [_independent_of_batch(chosen)], **context})
 
 
 class Reward:
@@ -116,19 +94,6 @@ class Reward:
         if self._key not in table[0]:
             raise InputError(f"A reward needs a value for each caption, so {self._key} must be a simdiv.Statistic.")
         return [row[self._key] for row in table]
-
-
-def _rewarded_key(measure: Measure, name: str | None) -> str:
-    keys = {key.name: key for key in measure.keys}
-    if name is None:
-        if len(keys) > 1 and measure.name not in keys:
-            raise InputError(f"A reward is one number. Choose one of {measure.name}'s with key=: {', '.join(keys)}.")
-        name = measure.name if measure.name in keys else measure.keys[0].name
-    if name not in keys:
-        raise unknown("key", name, keys)
-    if keys[name].better != "higher":
-        raise InputError(f"{name} cannot be a reward: training would raise it, and higher is not better.")
-    return name
 
 
 def _independent_of_batch(measure: Measure) -> Measure:

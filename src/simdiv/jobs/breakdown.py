@@ -42,7 +42,7 @@ def breakdown(
         else:
             columns[key] = _means(scores, group, len(names))
     rows = zip(names, *(column.tolist() for column in columns.values()), strict=True)
-    return [dict(zip(("value", *columns), row, strict=True)) for row in sorted(rows, key=lambda row: _natural(row[0]))]
+    return [dict(zip(("value", *columns), row, strict=True)) for row in sorted(rows, key=lambda row: natural(row[0]))]
 
 
 def _means(values: Floats, group: Ints, groups: int) -> Floats:
@@ -55,6 +55,6 @@ def _count_distinct(group: Ints, members: Ints, groups: int) -> Ints:
     return np.bincount(keys[run_starts(keys)] // base, minlength=groups)
 
 
-def _natural(name: str) -> tuple[int, str]:
+def natural(name: str) -> tuple[int, str]:
     """Annotator 2 comes before annotator 10."""
     return (len(name), name) if name.isdigit() else (1 << 30, name)

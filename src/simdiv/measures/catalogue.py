@@ -8,6 +8,7 @@ from pkgutil import iter_modules
 from typing import Any, Self
 
 from simdiv.core.errors import InputError, unknown
+from simdiv.core.keys import Key
 from simdiv.core.options import INTERNAL, LanguageOptions, ModelOptions
 from simdiv.core.store import Store
 from simdiv.measures import similarity
@@ -54,16 +55,14 @@ class SimilarityOptions(LanguageOptions, ModelOptions):
     @classmethod
     def check_defaults(cls, defaults: Mapping[str, Any]) -> None:
         options = cls.of(defaults) if "measures" in defaults else cls.of({}, defaults)
-        for part in (part for measure in options.chosen("scoring") for part in measure.with_parts()):
-            part.require()
+        require(options.chosen("scoring"))
 
     def context(self, store: Store) -> Context:
         return Context(self.language, self.device, self.precision, store)
 
     def chosen(self, mode: Mode) -> list[Measure]:
         """Each measure once, in the order of tables."""
-        given = "default" if self.measures is None else self.measures
-        entries = list(given) if isinstance(given, Iterable) and not _is_one(given) else [given]
+        entries = measure_list(self.measures)
         classes = dict.fromkeys(
             each for entry in entries if isinstance(entry, str) for each in self._named(entry, mode)
         )
@@ -73,8 +72,6 @@ class SimilarityOptions(LanguageOptions, ModelOptions):
             self.refuse([name], f"it is for {owner}, which is not among the measures that go by name in this call.")
         measures = [measure.of(self.settings) for measure in classes]
         measures += [_own_measure(entry) for entry in entries if not isinstance(entry, str)]
-        if not measures:
-            raise InputError(f"measures is empty. Choose from: {', '.join(catalogue())}.")
         for measure in measures:
             if obstacle := self._obstacle(measure, mode):
                 raise InputError(f"The measure {measure.name} {obstacle}.")
@@ -101,9 +98,42 @@ class SimilarityOptions(LanguageOptions, ModelOptions):
         return None
 
 
-def _is_one(given: Any) -> bool:
-    """Models can be iterated over too."""
-    return isinstance(given, str) or is_pair_scorer(given)
+def require(measures: Iterable[Measure]) -> None:
+    """So that what is not installed shows before any work is done."""
+    for part in (part for measure in measures for part in measure.with_parts()):
+        part.require()
+
+
+def one_score(measure: Any, name: str | None, options: Mapping[str, Any]) -> tuple[SimilarityOptions, Measure, Key]:
+    """For work that seeks the highest of one number. `measure` may also be the name of a key, such as "bleu_4"."""
+    if isinstance(measure, str) and measure not in catalogue():
+        owners = {key.name: owner.name for owner in catalogue().values() for key in owner.keys}
+        if measure not in owners:
+            raise unknown("measure or key", measure, {**catalogue(), **owners})
+        if name not in (None, measure):
+            raise InputError(f"key does not apply: {measure} is a key already.")
+        measure, name = owners[measure], measure
+    settings = SimilarityOptions.of({"measures": [measure], **options})
+    [chosen] = settings.chosen("scoring")
+    keys = {key.name: key for key in chosen.keys}
+    if name is None and len(keys) > 1 and chosen.name not in keys:
+        raise InputError(f"One number is needed. Choose one of {chosen.name}'s with key=: {', '.join(keys)}.")
+    name = name or (chosen.name if chosen.name in keys else chosen.keys[0].name)
+    if name not in keys:
+        raise unknown("key", name, keys)
+    if keys[name].better != "higher":
+        raise InputError(f"{name} cannot be used here: the highest would be sought, and higher is not better.")
+    require([chosen])
+    return settings, chosen, keys[name]
+
+
+def measure_list(given: Any) -> list[Any]:
+    """What `measures` names, as a list. Models can be iterated over too."""
+    if not isinstance(given, Iterable) or isinstance(given, str) or is_pair_scorer(given):
+        return ["default" if given is None else given]
+    if not (entries := list(given)):
+        raise InputError(f"measures is empty. Choose from: {', '.join(catalogue())}.")
+    return entries
 
 
 def _own_measure(given: Any) -> Measure:

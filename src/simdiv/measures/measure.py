@@ -40,6 +40,7 @@ class Measure(ABC):
     languages: ClassVar[tuple[str, ...] | None] = None  # None suits any
     sets: ClassVar[tuple[str, ...]] = ()  # those that hold it: "default", "all"
     position: ClassVar[int] = 1000  # in tables
+    averages_references: ClassVar[bool] = False  # whether a score is the mean of those against each reference alone
 
     @abstractmethod
     def score(self, batch: Scoring, parts: Parts) -> Outcome:

@@ -19,7 +19,7 @@ from simdiv.stats.statistic import Statistic
 class PairMeasure(AgreementMeasure):
     """A subclass can give it another name and key."""
 
-    name = "pair_score"
+    name, averages_references = "pair_score", True
     keys = (Key(name, "Pair score", "How alike the given scorer finds two captions.", (-math.inf, math.inf)),)
 
     model: Any

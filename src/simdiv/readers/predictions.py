@@ -51,7 +51,7 @@ def read_system(
         subset: leave out, with a warning, the clips that have no prediction.
         candidates: give a list of captions for each clip, from repeated rows or from lists.
     """
-    sources = list(references) if _are_paths(references) else [references]
+    sources = list(references) if are_paths(references) else [references]
     require_use([predictions, *sources], sheet, encoding)
     reading = ReadOptions(
         caption_column=caption_column, clip_column=clip_column, encoding=encoding, sheet=sheet, most_bytes=most_bytes
@@ -68,18 +68,11 @@ def read_system(
     return systems[0], table.captions.clips()
 
 
-def _are_paths(references: Any) -> bool:
+def are_paths(references: Any) -> bool:
     """A list of texts may also be the captions themselves, but those do not end as files do."""
     if not isinstance(references, list | tuple) or not references or not all(map(is_path, references)):
         return False
     return all(not isinstance(path, str) or _ENDS_AS_A_FILE.search(path) for path in references)
-
-
-def read_predictions(source: Any, references: CaptionTable, options: ReadOptions) -> list[str]:
-    """One caption for each clip of the references as they are grouped. `options` describe the predictions' file."""
-    own = SystemOptions(prediction_column=options.caption_column, prediction_clip_column=options.clip_column)
-    found, _, _ = _joined(read_system_file(source, references, options, own), references, own, is_settled=True)
-    return [found[clip][0] for clip in range(references.captions.clip_count)]
 
 
 def join_systems(

@@ -74,3 +74,9 @@ def short_name(source: Any) -> str:
 
 def _unpacked_name(path: Path) -> str:
     return path.stem if path.suffix.lower() == ".gz" else path.name
+
+
+def distinct_names(short: list[str], full: list[str]) -> list[str]:
+    """The short names if they tell the inputs apart; otherwise the full ones, numbered if need be."""
+    numbered = [f"{name} ({number})" for number, name in enumerate(full, start=1)]
+    return next(names for names in (short, full, numbered) if len(set(names)) == len(names))

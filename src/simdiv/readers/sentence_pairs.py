@@ -8,7 +8,6 @@ import numpy as np
 
 from simdiv.core.errors import InputError, some_of, unknown, warn
 from simdiv.core.files import MAX_FILE_BYTES, FilePath, lines_of, read_text
-from simdiv.core.items import Items
 from simdiv.core.keywords import given, public
 from simdiv.readers import values
 from simdiv.readers.captions import checked_texts
@@ -36,10 +35,6 @@ class PairTable:
     item_ids: list[str] | None = None
     places: Places | None = None  # of each pair in its file
     reading: tuple[str, ...] = ()  # how it was read, a line for each file
-
-    def items(self) -> Items:
-        columns = {"id": self.item_ids, "place": self.places}
-        return Items({name: cells for name, cells in columns.items() if cells}, self.reading)
 
     def inputs(self) -> dict[str, Any]:
         """For `cross_lingual_sts`."""

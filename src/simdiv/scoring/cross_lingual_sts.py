@@ -12,7 +12,7 @@ from simdiv.core.inputs import as_ids, as_list, as_numbers, as_text_rows, as_tex
 from simdiv.core.keywords import given, listing
 from simdiv.core.options import ModelOptions
 from simdiv.core.store import Store
-from simdiv.measures.pair_scorers import MULTILINGUAL_MODEL, Context, Groups, Pairs, PairScores, pair_scorer
+from simdiv.measures.pair_scorers import MULTILINGUAL_MODEL, Context, Groups, Pairs, PairScorer, PairScores, pair_scorer
 from simdiv.measures.sts.correlations import OOV_RATE, Correlations, require_usable
 from simdiv.measures.sts.language_pairs import split_pair
 from simdiv.scoring.keywords import Ids, ResultKeywords
@@ -97,14 +97,55 @@ def _scores_or_pairs(predictions: Any) -> list[Any]:
 
 
 def _measure(rows: Rows, options: StsOptions, store: Store) -> list[Outcome]:
-    gold = np.array(rows["references"])
-    pairs, pair_of_row = number_distinct(rows.get("language_pairs") or [None] * len(gold))
+    """Any baseline's outcome, and then the one to evaluate."""
+    groups, sides = _groups(rows), []
+    if "baseline_scores" in rows:
+        options.refuse(["baseline"], "there are baseline_scores already.")
+        sides.append(("baseline_scores", _precomputed(rows["baseline_scores"])))
+    if isinstance(rows["predictions"][0], float):
+        reason = "it needs pairs of sentences, and these predictions are scores. A baseline's go in baseline_scores."
+        options.refuse(["scorer", "prompt", "baseline"], reason)
+        sides.append(("predictions", _precomputed(rows["predictions"])))
+    else:
+        scorer = pair_scorer(MULTILINGUAL_MODEL if options.scorer is None else options.scorer)
+        pairs = _pairs(rows, groups, [scorer], options, store)
+        if options.baseline is not None and not sides:
+            sides.append(("baseline_scores", pair_scorer(options.baseline).score_pairs(replace(pairs, prompt=None))))
+        sides.append(("predictions", scorer.score_pairs(pairs)))
+    *baselines, own = _outcomes(rows, groups, sides, options)
+    against = {f"baseline_{name}": value for outcome in baselines for name, value in outcome.settings.items()}
+    return [*baselines, replace(own, settings={**own.settings, **against})]
+
+
+def outcomes_of_scorers(rows: Rows, scorers: list[PairScorer], options: StsOptions, store: Store) -> list[Outcome]:
+    groups = _groups(rows)
+    pairs = _pairs(rows, groups, scorers, options, store)
+    return _outcomes(rows, groups, [("scores", scorer.score_pairs(pairs)) for scorer in scorers], options)
+
+
+def _groups(rows: Rows) -> Groups:
+    pairs, pair_of_row = number_distinct(rows.get("language_pairs") or [None] * len(rows["references"]))
     groups: Groups = {pair: (pair_of_row == number).nonzero()[0] for number, pair in enumerate(pairs)}
-    require_usable("references", gold, groups)
-    sides = _scored(rows, groups, options, store)
+    require_usable("references", np.array(rows["references"]), groups)
+    return groups
+
+
+def _precomputed(scores: list[float]) -> PairScores:
+    return PairScores(np.array(scores), {"scorer": "precomputed"})
+
+
+def _pairs(rows: Rows, groups: Groups, scorers: list[PairScorer], options: StsOptions, store: Store) -> Pairs:
+    if not all(scorer.takes_prompt for scorer in scorers):
+        options.refuse(["prompt"], "only a sentence encoder takes one.")
+    first, second = map(list, zip(*without_special_tokens(rows["predictions"]), strict=True))
+    context = Context(device=options.device, precision=options.precision, store=store)
+    return Pairs(first, second, context, groups, options.prompt)
+
+
+def _outcomes(rows: Rows, groups: Groups, sides: list[tuple[str, PairScores]], options: StsOptions) -> list[Outcome]:
+    gold, outcomes = np.array(rows["references"]), []
     texts = {} if isinstance(rows["predictions"][0], float) else {"sentences": rows["predictions"]}
-    outcomes = []
-    for side, scored in sides.items():
+    for side, scored in sides:
         require_usable(side, scored.scores, groups)
         sample, scores = Correlations.of(scored.scores, gold, groups, rows.get("item_ids")), scored.scores.tolist()
         values, keys = sample.totals() | scored.values, (*sample.keys, OOV_RATE)
@@ -115,28 +156,7 @@ def _measure(rows: Rows, options: StsOptions, store: Store) -> list[Outcome]:
             "The language pairs do not list the same items in one order, so intervals and tests over several of them "
             "allow for the worst case. For narrower ones, mark the translations with item_ids (--item-column)."
         )
-    against = {f"baseline_{name}": value for outcome in outcomes[:-1] for name, value in outcome.settings.items()}
-    return [*outcomes[:-1], replace(outcomes[-1], settings={**outcomes[-1].settings, **against})]
-
-
-def _scored(rows: Rows, groups: Groups, options: StsOptions, store: Store) -> dict[str, PairScores]:
-    """Any baseline's scores, and then those to evaluate."""
-    predictions, sides = rows["predictions"], {}
-    if "baseline_scores" in rows:
-        options.refuse(["baseline"], "there are baseline_scores already.")
-        sides["baseline_scores"] = PairScores(np.array(rows["baseline_scores"]), {"scorer": "precomputed"})
-    if isinstance(predictions[0], float):
-        reason = "it needs pairs of sentences, and these predictions are scores. A baseline's go in baseline_scores."
-        options.refuse(["scorer", "prompt", "baseline"], reason)
-        return sides | {"predictions": PairScores(np.array(predictions), {"scorer": "precomputed"})}
-    scorer = pair_scorer(MULTILINGUAL_MODEL if options.scorer is None else options.scorer)
-    if not scorer.takes_prompt:
-        options.refuse(["prompt"], "only a sentence encoder takes one.")
-    first, second = map(list, zip(*without_special_tokens(predictions), strict=True))
-    pairs = Pairs(first, second, Context(device=options.device, precision=options.precision, store=store), groups)
-    if options.baseline is not None and not sides:
-        sides["baseline_scores"] = pair_scorer(options.baseline).score_pairs(pairs)
-    return sides | {"predictions": scorer.score_pairs(replace(pairs, prompt=options.prompt))}
+    return outcomes
 
 
 _INPUTS = ("predictions", "references", "language_pairs", "item_ids", "baseline_scores")

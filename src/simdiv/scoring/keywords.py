@@ -20,8 +20,7 @@ class ResultKeywords(IntervalKeywords, total=False):
     distributed: bool
 
 
-class AgreementKeywords(TypedDict, total=False):
-    measures: Any
+class ModelKeywords(TypedDict, total=False):
     language: str
     sbert_model: Any
     fense_model: Any
@@ -33,7 +32,15 @@ class AgreementKeywords(TypedDict, total=False):
     precision: Literal["exact", "fast"]
 
 
-class MeasureKeywords(AgreementKeywords, total=False):
+class AgreementKeywords(ModelKeywords, total=False):
+    measures: Any
+
+
+class SetupKeywords(ModelKeywords, total=False):
     cider_corpus: Any
     fer_checkpoint: FilePath | None
     spice_timeout: float
+
+
+class MeasureKeywords(AgreementKeywords, SetupKeywords, total=False):
+    pass

@@ -1,8 +1,12 @@
 """What a caller gets: a flat dict of numbers, with the estimates and the items behind it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+from simdiv.core.arrays import number_distinct
+from simdiv.core.inputs import as_list, require_same_length
 from simdiv.core.items import Items
 from simdiv.core.options import Options
 from simdiv.core.signatures import signature
@@ -31,6 +35,15 @@ class Result(dict[str, Any]):
         scores = {key: statistic.by_clip().per_item().tolist() for key, statistic in self._statistics.items()}
         columns = self._items.beside(**scores).columns
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+    def by(self, groups: Iterable[Any]) -> dict[Any, dict[str, float]]:
+        """Each group's number of `items` and its scores, from each item's group. An IDF stays that of all items."""
+        names, group = number_distinct(groups := as_list("groups", groups))
+        require_same_length({"groups": groups, "items": self._items})
+        columns = {"items": np.bincount(group).tolist()}
+        for key, statistic in self._statistics.items():
+            columns[key] = statistic.by_clip().grouped(group, len(names)).per_item().tolist()
+        return {name: {key: cells[place] for key, cells in columns.items()} for place, name in enumerate(names)}
 
 
 def results_of(module: str, outcomes: Sequence[Outcome], items: Items, options: Options) -> list[Result]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any, Self, Unpack
 
 import numpy as np
 
-from simdiv.core.arrays import Ints, number_distinct
+from simdiv.core.arrays import Ints, lengths_of, number_distinct, offsets_of, owners
 from simdiv.core.errors import InputError, some_of
 from simdiv.core.inputs import (
     as_ids,
@@ -21,15 +22,16 @@ from simdiv.core.keywords import listing
 from simdiv.core.options import Options
 from simdiv.core.store import Store
 from simdiv.measures.batches import Scoring
-from simdiv.measures.catalogue import SimilarityOptions, options_for
+from simdiv.measures.catalogue import SimilarityOptions, options_for, require
 from simdiv.measures.references import ClipRows, References
 from simdiv.readers.caption_table import CaptionTable
 from simdiv.scoring.keywords import CaptionRows, Ids, IntervalKeywords, MeasureKeywords, ResultKeywords
 from simdiv.scoring.measuring_captions import scores
+from simdiv.scoring.reductions import leave_one_out, mean_and_oracle, with_several
 from simdiv.scoring.result import Result, results_of
 from simdiv.scoring.rows import Rows, measuring
 from simdiv.stats.outcome import Outcome
-from simdiv.text.shapes import as_caption_rows, require_untransposed, usable_captions
+from simdiv.text.shapes import as_candidates, as_caption_rows, require_untransposed, usable_captions
 from simdiv.text.special_tokens import without_special_tokens
 
 Predictions = Iterable[str] | Mapping[Any, str]
@@ -51,6 +53,7 @@ class Scorer:
     ) -> None:
         rows, self._items = references_and_items(references, ids)
         self._set_up(References(rows), SimilarityOptions.of(options), Store())
+        require(self.measures)
         self._references.captions  # noqa: B018  # bad references are refused now, not after an epoch's work
         self._index = index_of(references)
         self._places = {item: place for place, item in enumerate(self._items.columns["id"])}
@@ -65,6 +68,11 @@ class Scorer:
     def _set_up(self, references: References, options: SimilarityOptions, store: Store) -> None:
         self._references, self._context, self.measures = references, options.context(store), options.chosen("scoring")
 
+    @property
+    def references(self) -> ClipRows:
+        """Each item's, less any without words."""
+        return tuple(self._references.captions.clips())
+
     @listing(Options)
     def score(self, predictions: Predictions, ids: Ids | None = None, **options: Unpack[ResultKeywords]) -> Result:
         """What `caption_similarity` gives.
@@ -78,41 +86,66 @@ class Scorer:
     @listing(Options)
     def compare(
         self,
-        systems: Mapping[str, Predictions],
+        systems: Mapping[str, Any],
         ids: Ids | None = None,
         *,
+        candidates: bool = False,
         confidence: float | None = 0.95,
         distributed: bool = False,
         **options: Unpack[IntervalKeywords],
     ) -> dict[str, Result]:
-        """Each system's result. All but the first also get `<key>_difference` and `<key>_p`, against the first."""
-        return self._results(
-            systems, ids, Options.of({"confidence": confidence, "distributed": distributed, **options})
-        )
+        """Each system's result. All but the first also get `<key>_difference` and `<key>_p`, against the first.
+
+        Args:
+            systems: by name, predictions as for `score`.
+            candidates: a system has a list of captions for each item, as for `score_candidates`.
+        """
+        settings = Options.of({"confidence": confidence, "distributed": distributed, **options})
+        return self._results(systems, ids, settings, candidates)
+
+    @listing(Options)
+    def score_humans(self, *, confidence: float | None = None, **options: Unpack[IntervalKeywords]) -> Result:
+        """How people do: each reference against its item's others. So they have one reference fewer than a system."""
+
+        def score(predictions: list[str], rows: ClipRows) -> Outcome:
+            return self._outcome(predictions, np.arange(len(rows)), References(rows))
+
+        settings, rows = Options.of({"confidence": confidence, **options}), self.references
+        with measuring(lambda: {"predictions": list(rows)}, settings):
+            outcome, items = leave_one_out(rows, score), self._items.take(with_several(rows))
+            return results_of("caption_similarity", [outcome], items, settings)[0]
 
     def outcome(self, candidates: list[str], items: Ints | None = None) -> Outcome:
         """Candidate i belongs to the item at the place `items[i]`; by default, at i."""
-        batch = Scoring(
-            without_special_tokens(candidates),
-            np.arange(len(candidates)) if items is None else items,
-            self._references,
-            self._context,
-        )
-        outcome = scores(batch, self.measures, self._references.counts)
-        units = None if items is None else number_distinct(items.tolist())[1]
-        return replace(outcome, units=units, columns={"prediction": candidates, **outcome.columns})
+        outcome = self._outcome(candidates, np.arange(len(candidates)) if items is None else items, self._references)
+        return replace(outcome, units=_units(items))
 
-    def _results(self, systems: Mapping[str, Any], ids: Any, options: Options) -> dict[str, Result]:
-        with measuring(lambda: self._rows(systems, ids, options), options) as rows:
+    def outcome_of_lists(self, candidates: list[tuple[str, ...]], items: Ints | None = None) -> Outcome:
+        """The mean and the oracle of list i, which belongs to the item at `items[i]`."""
+        offsets = offsets_of(lengths_of(candidates))
+        places = owners(offsets) if items is None else items[owners(offsets)]
+        flat = self._outcome(list(chain.from_iterable(candidates)), places, self._references)
+        return replace(mean_and_oracle(flat, offsets), units=_units(items))
+
+    def _outcome(self, candidates: list[str], items: Ints, references: References) -> Outcome:
+        batch = Scoring(without_special_tokens(candidates), items, references, self._context)
+        outcome = scores(batch, self.measures, references.counts)
+        return replace(outcome, columns={"prediction": candidates, **outcome.columns})
+
+    def _results(
+        self, systems: Mapping[str, Any], ids: Any, options: Options, candidates: bool = False
+    ) -> dict[str, Result]:
+        outcome: Any = self.outcome_of_lists if candidates else self.outcome
+        with measuring(lambda: self._rows(systems, ids, options, candidates), options) as rows:
             places = rows.get("ids") or rows.get("places")
             items = self._items.take(places) if places else self._items
             outcomes = [
-                self.outcome(list(texts), np.array(places) if places else None)
+                outcome(list(texts), np.array(places) if places else None)
                 for texts in zip(*rows["predictions"], strict=True)
             ]
             return dict(zip(systems, results_of("caption_similarity", outcomes, items, options), strict=True))
 
-    def _rows(self, systems: Mapping[str, Any], ids: Any, options: Options) -> Rows:
+    def _rows(self, systems: Mapping[str, Any], ids: Any, options: Options, candidates: bool) -> Rows:
         """Ranks pad their last batches with repeats, so only among ranks does an item count once."""
         named = None if ids is None else as_ids("ids", ids)
         if dicts := [each for each in systems.values() if isinstance(each, Mapping)]:
@@ -121,8 +154,8 @@ class Scorer:
             named = as_ids("ids", list(dicts[0]))
             systems = {name: [each[item] for item in dicts[0]] for name, each in systems.items()}
         if named is None:
-            return side_by_side(systems, {"references": self._references.rows}, self._index)
-        rows = side_by_side(systems, {"ids": named}, index_of(ids))
+            return side_by_side(systems, {"references": self._references.rows}, self._index, candidates)
+        rows = side_by_side(systems, {"ids": named}, index_of(ids), candidates)
         return rows | {"ids" if options.distributed else "places": self._places_of(named)}
 
     def _places_of(self, ids: list[Any]) -> list[int]:
@@ -135,16 +168,23 @@ class Scorer:
         return list(map(self._places.__getitem__, ids))
 
 
-def side_by_side(systems: Mapping[str, Any], other: Mapping[str, Sequence[Any]], index: list[Any] | None) -> Rows:
+def _units(items: Ints | None) -> Ints | None:
+    return None if items is None else number_distinct(items.tolist())[1]
+
+
+def side_by_side(
+    systems: Mapping[str, Any], other: Mapping[str, Sequence[Any]], index: list[Any] | None, candidates: bool = False
+) -> Rows:
     """For each item, all the systems' predictions. They must fit `other`, which came with this `index`."""
     if not isinstance(systems, Mapping) or not systems:
         raise InputError("A comparison needs a dict from names to predictions, with at least one system.")
-    columns = []
+    columns: list[list[Any]] = []
     for system, predictions in systems.items():
         name = "predictions" if len(systems) == 1 else f"predictions of {system}"
-        columns.append(as_texts(name, predictions))
+        columns.append(as_candidates(name, predictions) if candidates else as_texts(name, predictions))
         require_same_order({"predictions": index_of(predictions), next(iter(other)): index})
-        require_untransposed(columns[-1], other.get("references", ()))
+        firsts = [row[0] for row in columns[-1]] if candidates else columns[-1]
+        require_untransposed(firsts, other.get("references", ()))
         require_same_length({name: columns[-1], **other})
     return {"predictions": list(zip(*columns, strict=True))}
 

@@ -31,9 +31,20 @@ def compare(outcomes: Sequence[Outcome], options: Options) -> list[Estimates]:
             span = key.range[1] - key.range[0]
             lead = Estimate(replace(key, range=(-span, span)), estimates[name].value - systems[0][name].value)
             estimates[name] = replace(estimates[name], difference=lead, p=p)
+    for name in systems[0] if len(systems) > 2 else ():
+        if tested := [estimates for estimates in systems if name in estimates and estimates[name].p is not None]:
+            for estimates, p in zip(tested, holm(np.array([each[name].p for each in tested])).tolist(), strict=True):
+                estimates[name] = replace(estimates[name], p_holm=p)
     if samples and options.confidence is not None:
         _add_intervals(systems, samples, bootstrap(samples, options.resamples, options.seed), options.confidence)
     return systems
+
+
+def holm(p_values: Floats) -> Floats:
+    """Holm (1979): the smallest of m is multiplied by m, the next by m − 1, and none may then undercut a smaller."""
+    order, corrected = p_values.argsort(), np.empty(len(p_values))  # NaN comes last, and stays
+    corrected[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(corrected, 1)
 
 
 def _plain_estimates(outcome: Outcome) -> Estimates:

@@ -15,11 +15,16 @@ class Estimate:
     interval: tuple[float, float] | None = None
     difference: "Estimate | None" = None  # the lead over a baseline
     p: float | None = None  # of that lead, two-sided
+    p_holm: float | None = None  # where several systems are tested against the baseline
 
     @property
     def has_interval(self) -> bool:
         """One that was asked for and is withheld is a pair of NaN."""
         return self.interval is not None and not math.isnan(self.interval[0])
+
+    @property
+    def corrected_p(self) -> float | None:
+        return self.p if self.p_holm is None else self.p_holm
 
     def flat(self, name: str) -> dict[str, float]:
         """As the entries of a result. Nothing reads these names back."""
@@ -30,6 +35,8 @@ class Estimate:
             entries[f"{name}_low"], entries[f"{name}_high"] = self.interval
         if self.difference and self.p is not None:
             entries |= self.difference.flat(f"{name}_difference") | {f"{name}_p": self.p}
+        if self.p_holm is not None:
+            entries[f"{name}_p_holm"] = self.p_holm
         return entries
 
     def __format__(self, style: str) -> str:

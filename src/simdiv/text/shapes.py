@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from simdiv.core.errors import InputError, warn
-from simdiv.core.inputs import as_text_rows
+from simdiv.core.inputs import as_text_rows, as_tuples
 from simdiv.text import stopwords
 from simdiv.text.special_tokens import without_special_tokens
 from simdiv.text.words import has_words, words
@@ -19,6 +19,14 @@ _UNSPACED_WORD = 3  # characters
 
 def as_caption_rows(name: str, values: Any) -> list[Any]:
     return usable_captions(name, as_text_rows(name, values))
+
+
+def as_candidates(name: str, values: Any) -> list[tuple[str, ...]]:
+    """A caption, or a list of them, for each item."""
+    rows = list(as_tuples(as_caption_rows(name, values)))
+    if () in rows:
+        raise InputError(f"{name}[{rows.index(())}] is empty, but each item needs a candidate.")
+    return rows
 
 
 def usable_captions(name: str, rows: list[Any]) -> list[Any]:

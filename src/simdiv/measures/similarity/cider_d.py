@@ -92,6 +92,7 @@ def cider_d(overlap: Overlap, own: _Vectors, references: _Vectors, reference_cou
 @dataclass(frozen=True)
 class CiderD(Measure):
     name, position, sets = "cider_d", 40, ("default", "all", "coco", "dcase2024")
+    averages_references = True
     keys = (
         Key(name, "CIDEr-D", "How well a caption matches its references, with rare phrases weighing most.", (0, 10)),
     )

@@ -24,6 +24,7 @@ def jaccard(shared: Ints, left: Ints, right: Ints) -> Floats:
 @dataclass(frozen=True)
 class Jaccard(AgreementMeasure):
     name, position, sets, telling = "jaccard", 50, ("default", "all"), 2
+    averages_references = True
     keys = (Key(name, "Jaccard", "The words that two captions share, over the words in either."),)
 
     def score(self, batch: Scoring, parts: Parts) -> Outcome:

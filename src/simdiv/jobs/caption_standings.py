@@ -1,0 +1,81 @@
+"""Captioning systems against one set of references, with the human row and break-downs."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from simdiv.core.errors import InputError
+from simdiv.core.inputs import as_list, require_same_length
+from simdiv.jobs.breakdown import MAX_GROUPS, natural
+from simdiv.jobs.standings import HUMAN, Row, Standings
+from simdiv.measures.catalogue import measure_list
+from simdiv.readers.caption_table import CaptionTable
+from simdiv.readers.cells import composed, counted, texts_of
+from simdiv.scoring.reductions import with_several
+from simdiv.scoring.scorer import Scorer
+
+By = str | Iterable[str] | Mapping[str, Iterable[Any]]
+
+
+def caption_standings(
+    systems: Mapping[str, Any],
+    references: Any,
+    options: Mapping[str, Any],
+    *,
+    human: bool = False,
+    candidates: bool = False,
+    by: By = (),
+    vocabulary: bool = True,
+) -> Standings:
+    """`options` are those of `compare_systems`."""
+    setup: dict[str, Any] = {"confidence": 0.95, **options}
+    intervals: dict[str, Any] = {
+        name: setup.pop(name) for name in ("confidence", "details", "resamples", "seed") if name in setup
+    }
+    if vocabulary:
+        setup["measures"] = [*measure_list(setup.get("measures")), "vocabulary"]
+    scorer = Scorer(references, **setup)
+    labels = _labels(by, references, scorer.references)
+    several = with_several(scorer.references) if human else []
+    results = scorer.compare(systems, candidates=candidates, **intervals)
+    people = scorer.score_humans(**intervals) if human else None
+    groups = {}
+    for column, values in labels.items():
+        found = {name: result.by(values) for name, result in results.items()}
+        found |= {HUMAN: people.by([values[place] for place in several])} if people else {}
+        groups[column] = _group_rows(found)
+    estimates = [estimate for result in results.values() for estimate in result.estimates.values()]
+    keys = dict.fromkeys(each.key for each in estimates if each.value or each.key.name != "empty_predictions")
+    title = f"Scores on {counted(len(scorer.references), 'clip')}"
+    return Standings(title=title, kind="system", results=results, keys=list(keys), human=people, groups=groups)
+
+
+def _labels(by: By, references: Any, clips: Sequence[Any]) -> dict[str, list[str]]:
+    """For each column, each clip's value as text."""
+    if isinstance(by, Mapping):
+        columns = {name: composed(texts_of(as_list(f"by[{name!r}]", values))) for name, values in by.items()}
+    elif (names := [by] if isinstance(by, str) else list(by)) and not isinstance(references, CaptionTable):
+        raise InputError("These references have no columns. Give by as a dict from a name to a value for each item.")
+    else:
+        columns = {name: _of_each_clip(references, name) for name in names}
+    for name, values in columns.items():
+        require_same_length({f"by[{name!r}]": values, "references": clips})
+        if len(set(values)) > MAX_GROUPS:
+            raise InputError(f"{name} has {len(set(values)):,} different values; a break-down takes {MAX_GROUPS:,}.")
+    return columns
+
+
+def _of_each_clip(references: CaptionTable, name: str) -> list[str]:
+    if (values := replace(references, columns={name: references.column(name)}).by_clip(name)) is None:
+        raise InputError(f"The column {name!r} differs among a clip's references, so it cannot group the clips.")
+    return values
+
+
+def _group_rows(by_system: Mapping[str, Mapping[str, Row]]) -> list[Row]:
+    values = sorted(next(iter(by_system.values())), key=natural)
+    return [
+        {"value": value, "system": name} | groups[value]
+        for value in values
+        for name, groups in by_system.items()
+        if value in groups
+    ]

@@ -1,0 +1,174 @@
+"""The results table of a paper, from Python: `results_table` for captioning systems, `rank_scorers` for STS."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any, Literal, Unpack
+
+from simdiv.core.errors import InputError, unknown
+from simdiv.core.files import FilePath, replacing, require_ending
+from simdiv.core.keywords import given, listing
+from simdiv.core.tables import Table, without_nan
+from simdiv.datasets.sources import open_pairs, open_systems
+from simdiv.jobs.caption_standings import By, caption_standings
+from simdiv.jobs.standings import Row, Standings
+from simdiv.jobs.sts_standings import sts_standings
+from simdiv.measures.catalogue import SimilarityOptions, options_for
+from simdiv.readers.predictions import are_paths
+from simdiv.readers.roles import ReadOptions
+from simdiv.readers.sentence_pairs import PairOptions, PairTable
+from simdiv.readers.system_file import SystemOptions
+from simdiv.scoring.cross_lingual_sts import StsOptions
+from simdiv.scoring.keywords import IntervalKeywords, MeasureKeywords
+from simdiv.views import formats
+from simdiv.views import standings_tables as tables
+
+FORMATS = ("text", "markdown", "latex", "csv")
+_ITEMS_ON_A_PAGE = 20
+_OWN_STARTS = tuple(start.encode() for kind in ("system", "scorer") for start in (f'"{kind}","id"', f'{{"{kind}":'))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class ResultsTable(Standings):
+    """`results` has each system's numbers, `human` people's, and `groups` the break-downs."""
+
+    def format(self, style: Literal["text", "markdown", "latex", "csv"] = "text") -> str:
+        if style not in FORMATS:
+            raise unknown("format", style, FORMATS)
+        if style == "csv":
+            return formats.as_csv(tables.records(self))
+        upright = style == "text" and not self.ranked
+        main = tables.upright_table(self) if upright else tables.main_table(self, intervals=style == "text")
+        wrong = tables.wrong_pair_tables(self.results, tables.PAIRS_IN_TEXT) if self.ranked and style != "latex" else ()
+        return "\n".join(map(formats.WRITERS[style], (main, *tables.group_tables(self), *wrong)))
+
+    __str__ = __repr__ = format
+
+    def write_items(self, path: FilePath) -> None:
+        """As .csv for a spreadsheet, or as .jsonl with all text exactly as it was."""
+        require_items_path(path)
+        if Path(path).suffix.lower() == ".csv":
+            formats.write_csv(_spread(self.items()), path)
+            return
+        with replacing(path) as draft:
+            draft.write_text("".join(json.dumps(without_nan(row), default=str) + "\n" for row in self.items()))
+
+    def write_html(self, path: FilePath) -> None:
+        """One page with the table and the error analysis."""
+        from simdiv.views import html
+
+        require_ending("html (--html)", path, ".html", ".htm")
+        sections: dict[str, Iterable[Table]] = {"Results": [tables.main_table(self, intervals=True)]}
+        sections["Break-downs"] = tables.group_tables(self)
+        if self.ranked:
+            sections["Most wrong"] = tables.wrong_pair_tables(self.results, _ITEMS_ON_A_PAGE)
+        else:
+            sections |= tables.caption_review(self, _ITEMS_ON_A_PAGE)
+        parts = {heading: list(map(html.table, own)) for heading, own in sections.items()}
+        parts["What the measures say"] = [html.paragraph(f"{key.label}: {key.explained()}") for key in self.keys]
+        html.write_page(path, self.title, parts | {"How the input was read": list(map(html.paragraph, self.reading))})
+
+
+def require_items_path(path: FilePath) -> None:
+    """Predictions come in files of the same kinds, so only an earlier table of items is overwritten."""
+    require_ending("items (--items)", path, ".csv", ".jsonl")
+    if Path(path).is_file():
+        with Path(path).open("rb") as file:
+            start = file.read(32).removeprefix("\ufeff".encode())
+        if start and not start.startswith(_OWN_STARTS):
+            raise InputError(f"items (--items) would overwrite {path}, which is no table of items. Name another file.")
+
+
+def _spread(rows: list[Row]) -> list[Row]:
+    """A list takes a column for each of its entries."""
+    columns: dict[str, list[Any]] = {}
+    for name in rows[0]:
+        cells = [row[name] for row in rows]
+        if all(isinstance(cell, list | tuple) for cell in cells):
+            spread = enumerate(zip_longest(*cells), start=1)
+            columns |= {f"{name.removesuffix('s')}_{number}": list(column) for number, column in spread}
+        else:
+            columns[name] = cells
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+class TableKeywords(MeasureKeywords, IntervalKeywords, total=False):
+    pass
+
+
+@listing(SimilarityOptions, options_for("scoring"))
+def results_table(
+    systems: Mapping[str, Any] | Iterable[FilePath] | FilePath,
+    references: Any,
+    *,
+    human: bool = False,
+    candidates: bool = False,
+    by: By = (),
+    confidence: float | None = 0.95,
+    subset: bool = False,
+    prediction_column: str | int | None = None,
+    prediction_clip_column: str | int | None = None,
+    caption_column: str | int | None = None,
+    clip_column: str | int | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    data_dir: FilePath | None = None,
+    **options: Unpack[TableKeywords],
+) -> ResultsTable:
+    """What `simdiv score` gives. Print it, or call `format("latex")`, `write_items(path)` or `write_html(path)`.
+
+    Args:
+        systems: files; or a dict from names to files, tables or dicts by id; or to lists, if the references are.
+        references: a file, a file for each reference, a split such as "clotho:test", a table, a dict by id, or lists.
+        human: add people's leave-one-out scores.
+        candidates: a system has several captions for each item; gives their mean and their oracle.
+        by: columns of the references to break the scores down by; or a dict from a name to a value for each item.
+        The others are as for `read_system` and `compare_systems`.
+    """
+    chosen = given(locals())
+    reading = ReadOptions(**{name: chosen[name] for name in ReadOptions.defaults() if name in chosen})
+    joining = SystemOptions(**{name: chosen[name] for name in SystemOptions.__dataclass_fields__ if name in chosen})
+    SimilarityOptions.check_defaults(options)
+    if isinstance(systems, Mapping) and all(map(_is_in_order, systems.values())) and _is_in_order(references):
+        if reading != ReadOptions() or joining != SystemOptions(candidates=candidates):
+            raise InputError("Options for reading files do not apply: the systems and references are lists.")
+    else:
+        systems, references = open_systems(systems, references, reading, joining, data_dir)
+    settings = {"confidence": confidence, **options}
+    found = caption_standings(systems, references, settings, human=human, candidates=candidates, by=by)
+    return ResultsTable(**vars(found))
+
+
+def _is_in_order(given: Any) -> bool:
+    """A sequence of captions, as opposed to a file or a table that may have ids."""
+    if isinstance(given, str | os.PathLike | Mapping) or not isinstance(given, Iterable) or hasattr(given, "columns"):
+        return False
+    if isinstance(given, list | tuple):
+        return not are_paths(given) and not any(isinstance(entry, Mapping) for entry in given[:1])
+    return not hasattr(given, "column_names")
+
+
+@listing(StsOptions)
+def rank_scorers(
+    scorers: Mapping[str, Any] | Iterable[Any],
+    pairs: Any,
+    *,
+    confidence: float | None = 0.95,
+    prompt: str | None = None,
+    device: Any = None,
+    precision: Literal["exact", "fast"] = "exact",
+    data_dir: FilePath | None = None,
+    **options: Unpack[IntervalKeywords],
+) -> ResultsTable:
+    """What `simdiv sts` gives for several scorers. Each is tested against the first.
+
+    Args:
+        scorers: a list of models' names, or a dict from names to any scorers that `cross_lingual_sts` takes.
+        pairs: a file, a table, "translated_sts", or what `read_pairs` gives.
+    """
+    settings = given(locals(), "scorers", "pairs", "data_dir")
+    table = pairs if isinstance(pairs, PairTable) else open_pairs(pairs, PairOptions(), data_dir)
+    return ResultsTable(**vars(sts_standings(table, scorers, settings)))
