@@ -21,7 +21,7 @@ from simdiv.stats.comparison import compare
 from simdiv.stats.estimate import Estimate
 from simdiv.stats.outcome import Outcome
 
-SIZES = (2, 5, 12, 30, 50, 100, 300)
+SIZES = (2, 5, 12, 25, 40, 100, 300)
 HEADER = "| items | of | false positives | intervals withheld | intervals that miss | least coverage of a key |"
 
 Estimates = dict[str, Estimate]

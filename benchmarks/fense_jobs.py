@@ -5,7 +5,6 @@ The peer is no dev dependency, since its audio measures pull in much. FENSE need
     pip install --no-deps --target FOLDER aac-metrics==0.6.0 pythonwrench==0.3.0 torchmetrics lightning-utilities
 """
 
-import argparse
 import os
 import sys
 import tempfile
@@ -22,7 +21,7 @@ from sentence_transformers import SentenceTransformer
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from benchmarks import data
-from benchmarks.timing import Job, best_time, forget_all_text, load, publish
+from benchmarks.timing import Job, best_time, forget_all_text, load
 
 _BASE = "bert-base-uncased"
 _BATCH_SIZES = (32, 64, 128)
@@ -93,10 +92,3 @@ def _write_checkpoint(path: Path, captions: list[str]) -> Path:
     weights["encoder.embeddings.position_ids"] = torch.arange(encoder.config.max_position_embeddings)[None]
     torch.save({"model_type": _BASE, "num_classes": 6, "state_dict": weights}, path)
     return path
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.fense_jobs")
-    parser.add_argument("--clips", type=int, default=1045)
-    rows = (job.row() for job in jobs(parser.parse_args().clips))
-    publish("fense", "| work | peer | peer's time | ours | ratio | largest difference |", rows, write=False)

@@ -73,6 +73,8 @@ def _commands(folder: Path) -> Iterator[tuple[str, list[object]]]:
     yield "Lexical and bias audit of AudioCaps, with a report", [*simdiv_command, "audit", *audiocaps, *lexical]
     score = [*simdiv_command, "score", *sorted(data.path("system-outputs").iterdir()), "--references", clotho[1]]
     yield "Scoring three systems, lexical", [*score, "--measures", "bleu,rouge_l,cider_d"]
+    table = ["--measures", "bleu,meteor,rouge_l,cider_d", "--human", "--format", "latex", "--html", folder / "r.html"]
+    yield "The same with METEOR, the human row and a report", [*score, *table]
     yield "Scoring three systems, default measures", score
     yield "`simdiv sts` on its sample", [*simdiv_command, "sts"]
     yield (

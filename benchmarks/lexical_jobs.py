@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, combinations
 from statistics import fmean
 from typing import Any
@@ -18,6 +19,8 @@ from pycocoevalcap.rouge.rouge import Rouge
 import simdiv
 from benchmarks import data
 from benchmarks.timing import Job, forget_all_text, load
+from simdiv.measures.diversity.order import mixed_order
+from simdiv.text.clips import Clips
 from simdiv.text.ptb import chunk_tokens
 from simdiv.text.words import words
 
@@ -35,13 +38,16 @@ def jobs() -> Iterator[Job]:
         lambda: nltk_agreement(tokens),
     )
     diversity = load("lexical_diversity")
-    yield Job(
-        "MATTR (100), MTLD, HD-D, all Clotho",
-        "LexicalRichness",
-        lambda: pick(diversity.compute(predictions=clips), "mattr", "mtld", "hdd"),
-        lambda: richness(clips),
-        tolerance=1e-8,  # at this size its HD-D is 2e-9 from the exact fraction, which ours equals
-    )
+    captions = list(chain(*clips))
+    mixed = [captions[place] for place in mixed_order(Clips.of(captions).words)]
+    for order, in_order in (("given", captions), ("mixed", mixed)):
+        yield Job(
+            f'MATTR (100), MTLD, HD-D, all Clotho, `order="{order}"`',
+            "LexicalRichness",
+            lambda order=order: pick(diversity.compute(predictions=clips, order=order), "mattr", "mtld", "hdd"),
+            partial(richness, in_order),
+            tolerance=1e-8,  # at this size its HD-D is 2e-9 from the exact fraction, which ours equals
+        )
     yield from _coco_jobs()
 
 
@@ -103,7 +109,7 @@ def nltk_agreement(clips: list[list[list[str]]]) -> list[float]:
     return [fmean(1 - jaccard_distance(set(a), set(b)) for a, b in pairs), bleu]
 
 
-def richness(clips: list[list[str]]) -> list[float]:
-    tokens = re.findall(r"\w+(?:'\w+)*", " ".join(chain(*clips)).lower())
+def richness(captions: list[str]) -> list[float]:
+    tokens = re.findall(r"\w+(?:'\w+)*", " ".join(captions).lower())
     text = LexicalRichness(tokens, preprocessor=None, tokenizer=None)
     return [text.mattr(100), text.mtld(), text.hdd()]

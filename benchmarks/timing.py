@@ -12,7 +12,7 @@ import numpy as np
 
 import simdiv
 
-SPEED_PAGE = Path(__file__).parent.parent / "docs" / "speed.md"
+DOCS = Path(__file__).parent.parent / "docs"
 _MODULES: list[Any] = []
 
 
@@ -71,11 +71,14 @@ def duration(seconds: float) -> str:
 
 def publish(name: str, header: str, rows: Iterable[str], *, write: bool) -> None:
     """Print a table as it grows, and with `write` put it between its markers in the docs."""
+    marked = re.compile(rf"(?<=<!-- {name} -->\n)(?:\|.*\n)*(?=<!-- end -->)")
+    pages = [page for page in DOCS.glob("*.md") for _ in marked.finditer(page.read_text("utf-8"))]
+    if write and len(pages) != 1:
+        raise SystemExit(f"The docs must mark one place for the table {name!r}, and mark {len(pages)}.")
     lines = [header, "|---" * (header.count("|") - 1) + "|"]
     print(*lines, sep="\n")
     for row in rows:
         print(row, flush=True)
         lines.append(row)
     if write:
-        marked = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-        SPEED_PAGE.write_text(marked.sub(lambda _: "\n".join(lines) + "\n", SPEED_PAGE.read_text("utf-8")), "utf-8")
+        pages[0].write_text(marked.sub(lambda _: "\n".join(lines) + "\n", pages[0].read_text("utf-8")), "utf-8")

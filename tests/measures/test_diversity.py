@@ -129,7 +129,7 @@ def test_novelty_against_training_captions():
 
 
 def test_intervals_only_where_they_are_valid():
-    result = lexical_diversity(CLIPS * 10, confidence=0.9)
+    result = lexical_diversity(CLIPS * 14, confidence=0.9)
     assert {key for key in result if key.endswith("_low")} == {"local_ttr_low", "sentence_length_low"}
     assert result["local_ttr_low"] < result["local_ttr"] < result["local_ttr_high"]
 

@@ -70,6 +70,6 @@ def test_an_input_file_without_its_scores(saved):
     with pytest.raises(InputError, match="--gold"):
         read_pairs(path)
     gold = saved("gold.txt.gz", lines("{2}"))
-    assert list(read_pairs(path, gold).items().columns["place"]) == ["line 1", "line 2", "line 3", "line 4"]
+    assert list(read_pairs(path, gold).places) == ["line 1", "line 2", "line 3", "line 4"]
     with pytest.raises(InputError, match="no columns to choose from"):
         read_pairs(path, gold, score_column=3)

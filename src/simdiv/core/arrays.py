@@ -13,6 +13,10 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Flags: TypeAlias = NDArray[np.bool_]
 Key = TypeVar("Key", bound=Hashable)
 
+# Once glibc has freed a block this large, it reuses smaller ones instead of returning each to the system (mallopt(3)).
+# Without that, page faults take a third of the time of lexical work. The block is never touched, so it costs no memory.
+np.empty(31 << 20, np.uint8)
+
 
 def number_distinct(values: Iterable[Key]) -> tuple[list[Key], Ints]:
     """The distinct values in order of appearance, and each value's place among them."""

@@ -7,7 +7,9 @@ import numpy as np
 
 from simdiv.core.arrays import Ints
 
-_SHORT = 80  # tokens; nearly all factors of captions are shorter
+_SHORT = 254  # tokens, so that a length fits in a byte
+_FEWEST_TOKENS = 8000
+_LEFT_TO_PYTHON = 0.02  # the share of starts for which more steps would cost more than they save
 _BLOCK = 1 << 17
 
 
@@ -34,14 +36,14 @@ def count_factors(gaps: Ints, threshold: float) -> float:
 
 
 def _short_lengths(gaps: Ints, threshold: float) -> bytes:
-    """The length of the factor that would start at each token, or `_SHORT + 1` if it is not short.
+    """The length of the factor that would start at each token, or `_SHORT + 1` if it is left open.
 
     Each factor starts where the last one ended, which arrays cannot follow. But trying every start at once, a byte
     each, is still faster than reading the text in Python: step `ahead` adds one token to every start's stretch. The
     result is (tokens,), `repeats` and `unfinished` are (starts in a block,), and `repeats_needed[k − 1]` is the fewest
     repeats r with (k − r) / k ≤ threshold.
     """
-    if len(gaps) < 100 * _SHORT:
+    if len(gaps) < _FEWEST_TOKENS:
         return bytes([_SHORT + 1]) * len(gaps)
     sizes = np.arange(1, _SHORT + 1)
     repeats_needed = ((sizes[:, None] - sizes) / sizes[:, None] <= threshold).argmax(axis=1) + 1
@@ -54,4 +56,7 @@ def _short_lengths(gaps: Ints, threshold: float) -> bytes:
             repeats += (padded[start + ahead :][: len(own)] <= ahead).view(np.uint8)
             unfinished &= repeats < needed
             own += unfinished.view(np.uint8)
+            if ahead % 8 == 7 and np.count_nonzero(unfinished) < _LEFT_TO_PYTHON * len(own):
+                break
+        own[unfinished] = _SHORT + 1
     return lengths.tobytes()
