@@ -23,7 +23,8 @@ def add_measure_flags(parser: argparse.ArgumentParser, mode: Mode, *more_sets: s
         form: dict[str, Any] = {"action": "store_true", "default": None} if kind is bool else valued
         group.add_argument(f"--{name.replace('_', '-')}", help=text, **form)
     flags.add_model_flags(parser)
-    lines = (f"  {each.name:<14}{each.keys[-1].label}: {each.keys[-1].explained()}" for each in measures)
+    keys = {each.name: each.declared(mode)[-1] for each in measures}
+    lines = (f"  {name:<14}{key.label}: {key.explained()}" for name, key in keys.items())
     wrapped = (textwrap.fill(line, 100, subsequent_indent=" " * 16) for line in lines)
     parser.epilog = "\n".join(["what the measures say:", *wrapped])
     parser.formatter_class = argparse.RawDescriptionHelpFormatter

@@ -46,6 +46,11 @@ class Measure(ABC):
     def score(self, batch: Scoring, parts: Parts) -> Outcome:
         """A `Statistic` over the batch's candidates for each key."""
 
+    @classmethod
+    def declared(cls, mode: Mode) -> tuple[Key, ...]:
+        """Its keys, which may mean another thing without references."""
+        return cls.keys
+
     def require(self) -> None:  # noqa: B027
         """Raise an `InputError` if something that it needs is not installed. Called before any work is done."""
 

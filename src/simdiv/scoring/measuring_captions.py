@@ -73,7 +73,7 @@ def _joined(batch: Batch, measures: Sequence[Measure], mode: Mode, own_settings:
         {name: make for outcome in outcomes for name, make in outcome.evidence.items()},
         {name: cells for outcome in asked for name, cells in outcome.columns.items()},
         {key: values for outcome in asked for key, values in outcome.pairs.items()},
-        (*(key for measure in measures for key in measure.keys), *_COUNTS),
+        (*(key for measure in measures for key in measure.declared(mode)), *_COUNTS),
     )
 
 

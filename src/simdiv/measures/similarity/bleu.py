@@ -8,13 +8,19 @@ import numpy as np
 from simdiv.core.arrays import Floats, Ints, ratio
 from simdiv.core.keys import Key
 from simdiv.measures.batches import Agreement, Scoring
-from simdiv.measures.measure import AgreementMeasure, Parts
+from simdiv.measures.measure import AgreementMeasure, Mode, Parts
 from simdiv.stats.outcome import Outcome
 from simdiv.stats.statistic import Statistic
 from simdiv.text.ngrams import MAX_ORDER, ngram_totals
 
 # pycocoevalcap adds these to numerators and denominators. They show in the score of a caption with no match.
 _TINY, _SMALL = 1e-15, 1e-9
+_PAIRWISE = Key(
+    "bleu_4",
+    "Pairwise BLEU-4",
+    "One caption against one other of its clip; 0 unless they share four words in a row. "
+    "It is neither COCO's BLEU-4 nor self-BLEU.",
+)
 
 
 def bleu(precisions: Floats, length_ratio: Floats) -> Floats:
@@ -30,6 +36,10 @@ class Bleu(AgreementMeasure):
         Key(f"bleu_{n}", f"BLEU-{n}", f"How many of a caption's {runs} the others have too, less if it is short.")
         for n, runs in enumerate(("words", *(f"runs of up to {n} words" for n in (2, 3, 4))), start=1)
     )
+
+    @classmethod
+    def declared(cls, mode: Mode) -> tuple[Key, ...]:
+        return cls.keys if mode == "scoring" else (_PAIRWISE,)
 
     def score(self, batch: Scoring, parts: Parts) -> Outcome:
         overlap, counts, items = batch.ptb_overlap, batch.ptb_counts, len(batch.texts)
