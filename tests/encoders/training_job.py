@@ -12,6 +12,7 @@ from transformers.integrations import deepspeed
 
 import simdiv
 from simdiv.encoders.loading import free_models
+from simdiv.encoders.model_files import UnrecognisedError
 
 FSDP = {"ACCELERATE_USE_FSDP": "true", "FSDP_CPU_RAM_EFFICIENT_LOADING": "true"}
 
@@ -41,6 +42,12 @@ def first_calls():
     return [*calls, outcome(distributed=True)]
 
 
+def by_both_loaders():
+    with mock.patch("simdiv.encoders.model_files.ModelFiles.__init__", side_effect=UnrecognisedError):
+        ordinary = first_calls()
+    return ordinary + first_calls()
+
+
 distributed.init_process_group("gloo")
 rank, folder = distributed.get_rank(), Path(sys.argv[1])
 job = json.loads((folder / "job.json").read_text())
@@ -48,11 +55,11 @@ module = simdiv.load("caption_similarity", **job["options"])
 got = {}
 
 with mock.patch.dict(os.environ, FSDP):
-    got["fsdp"] = first_calls()
+    got["fsdp"] = by_both_loaders()
     got["fsdp kept"] = FSDP.items() <= os.environ.items()
 
 deepspeed.set_hf_deepspeed_config(zero3 := Zero3())
-got["zero3"] = first_calls()
+got["zero3"] = by_both_loaders()
 got["zero3 kept"] = deepspeed.deepspeed_config() is zero3.config
 deepspeed.unset_hf_deepspeed_config()
 

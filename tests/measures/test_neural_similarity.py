@@ -79,6 +79,54 @@ def test_a_model_in_training_is_followed_and_left_as_it_was():
     assert after != pytest.approx(before, abs=1e-3)
 
 
+# From bert-score 0.3.13 on transformers 4.56, where it keeps RoBERTa's leading space. The captions are model-written.
+PARITY = {
+    "A dog growls behind a gate.": ["A large dog snarls and barks twice.", "dogs bark in the yard"],
+    "rain drums on the roof, then stops": [
+        "Heavy rain falls on a tin roof.",
+        "it is raining",
+        "Water drips from a gutter",
+    ],
+    "Someone's typing on 2 keyboards": ["Keys click quickly in a quiet office."],
+    "an espresso machine hisses in a café": ["Steam escapes while cups clatter", "People chat over coffee."],
+}
+PRECISION_RECALL_F1 = {
+    ("roberta-large", False, False): [
+        [0.915644, 0.882317, 0.859834, 0.853591],
+        [0.913841, 0.885356, 0.880452, 0.893964],
+        [0.914741, 0.883834, 0.870021, 0.873311],
+    ],
+    ("roberta-large", True, False): [
+        [0.900752, 0.876858, 0.857819, 0.851974],
+        [0.908791, 0.874067, 0.867395, 0.879262],
+        [0.904753, 0.87546, 0.86258, 0.865403],
+    ],
+    ("roberta-large", False, True): [
+        [0.499351, 0.301559, 0.168128, 0.131071],
+        [0.488686, 0.319642, 0.290542, 0.370726],
+        [0.494835, 0.311705, 0.229865, 0.249357],
+    ],
+    ("distilbert-base-uncased", False, False): [
+        [0.857395, 0.80523, 0.704828, 0.73537],
+        [0.861155, 0.828024, 0.700031, 0.764963],
+        [0.859271, 0.816468, 0.702421, 0.749875],
+    ],
+    ("bert-base-multilingual-cased", True, True): [
+        [0.458974, 0.276445, 0.037964, 0.18941],
+        [0.420086, 0.380736, 0.077008, 0.262929],
+        [0.440202, 0.328287, 0.058702, 0.196598],
+    ],
+}
+
+
+@pytest.mark.parametrize(("name", "idf", "rescale"), PRECISION_RECALL_F1)
+def test_bertscore_equals_values_from_the_reference_implementation(name, idf, rescale):
+    options = {"bertscore_model": name, "bertscore_idf": idf, "bertscore_rescale": rescale, "details": True}
+    details = caption_similarity(list(PARITY), list(PARITY.values()), measures="bertscore", **options)["details"]
+    for key, expected in zip(("precision", "recall", "f1"), PRECISION_RECALL_F1[name, idf, rescale], strict=True):
+        assert details[f"bertscore_{key}"] == pytest.approx(expected, abs=2e-5)
+
+
 @pytest.mark.parametrize("case", range(5))
 def test_bertscore_equals_the_reference_implementation(shared, clotho, load_module, case):
     golden = json.loads((shared / "golden/bertscore.json").read_text())["cases"][case]

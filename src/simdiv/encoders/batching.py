@@ -28,9 +28,11 @@ def token_limit(model: Any, stated: int | None) -> int:
     table = getattr(getattr(model, "embeddings", None), "position_embeddings", None)
     if getattr(table, "padding_idx", None) is not None:
         positions -= table.padding_idx + 1  # type: ignore[union-attr]  # RoBERTa counts from after the padding index
-    return min(
-        (limit for limit in (stated, positions) if limit and 0 < limit < _NO_STATED_LIMIT), default=_DEFAULT_LIMIT
-    )
+    return least_limit(stated, positions)
+
+
+def least_limit(*limits: int | None) -> int:
+    return min((limit for limit in limits if limit and 0 < limit < _NO_STATED_LIMIT), default=_DEFAULT_LIMIT)
 
 
 def tokenize(tokenizer: Any, texts: list[str], limit: int) -> tuple[list[list[int]], list[bool]]:

@@ -19,7 +19,7 @@ from simdiv.encoders.base import Encoded, Encoder
 from simdiv.encoders.batching import run_in_batches, token_limit, tokenize
 from simdiv.encoders.fense_checkpoint import Checkpoint
 from simdiv.encoders.loading import load_once
-from simdiv.encoders.packed import Backbone, packed_backbone
+from simdiv.encoders.packed import backbone_of
 from simdiv.encoders.readability import Readability
 from simdiv.encoders.runtime import inference, pick_device, pick_dtype
 
@@ -33,13 +33,11 @@ class ErrorDetector(Encoder):
     """A caption's vector is the probability of each class."""
 
     def __init__(self, model: Any, tokenizer: Any, head: Sequence[Tensor], name: str, precision: str) -> None:
-        dtype = pick_dtype(precision, model.device)
-        packed = packed_backbone(model, dtype)
+        self._backbone, dtype = backbone_of(model, pick_dtype(precision, model.device))
         limit = token_limit(model, _MOST_TOKENS)
-        super().__init__(name, model.device, dtype if packed else torch.float32, limit, Readability(tokenizer))
+        super().__init__(name, model.device, dtype, limit, Readability(tokenizer))
         self._tokenizer = tokenizer
         self._weight, self._bias = (part.to(model.device, torch.float32) for part in head)
-        self._backbone: Backbone = packed or (lambda groups: [model(input_ids=group)[0] for group in groups])
 
     def error_probabilities(self, captions: Sequence[str], store: Store) -> Floats:
         texts, places = number_distinct([_PUNCTUATION.sub("", caption).lower() for caption in captions])

@@ -4,34 +4,39 @@ import gc
 import sys
 import textwrap
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 from simdiv.core.cache import BoundedCache
 from simdiv.core.errors import InputError
+from simdiv.encoders.model_files import folder_state
 
 Model = TypeVar("Model")
 
 _MODELS: BoundedCache[Any] = BoundedCache(4)
 
 
-def load_once(name: str, settings: Hashable, load: Callable[[bool], Model]) -> Model:
-    """`load` is told whether it must make do with the files on this machine."""
+def load_once(
+    name: str, settings: Hashable, load: Callable[[bool], Model], load_quickly: Callable[[bool], Model] | None = None
+) -> Model:
+    """`load_quickly` does without transformers, and is tried first. Each is told whether it is offline."""
     import torch  # not at the top, so that `free_models` does not import it
 
     from simdiv.encoders.isolation import torch_defaults, whole_weights
 
+    def either_way() -> Model:
+        offline = not Path(name).is_dir() and not _hub_answers(name)
+        if load_quickly:
+            with suppress(Exception):  # whatever is unknown or wrong, the ordinary loader reads it or names the fault
+                return load_quickly(offline)
+        with _quiet(), whole_weights():
+            return load(offline)
+
     def guarded() -> Model:
         try:
-            with (
-                _quiet(),
-                torch_defaults(),
-                whole_weights(),
-                torch.random.fork_rng(devices=[]),
-                torch.inference_mode(False),
-            ):
-                return load(not Path(name).is_dir() and not _hub_answers(name))
+            with torch_defaults(), torch.random.fork_rng(devices=[]), torch.inference_mode(False):
+                return either_way()
         except InputError:
             raise
         except Exception as error:  # the Hub client, safetensors and transformers each have their own errors
@@ -40,7 +45,8 @@ def load_once(name: str, settings: Hashable, load: Callable[[bool], Model]) -> M
                 f"Cannot load the model {name!r}. Check its name or folder, and the network. The cause: {cause}"
             ) from error
 
-    return _MODELS.get_or_make((name, settings, _folder_state(name)), guarded)
+    # A checkpoint that is saved again in the same folder is another model.
+    return _MODELS.get_or_make((name, settings, folder_state(Path(name))), guarded)
 
 
 def free_models() -> None:
@@ -65,14 +71,6 @@ def _hub_answers(name: str) -> bool:
     except Exception as error:  # the client's HTTP library differs between its versions
         return isinstance(error, HfHubHTTPError)
     return True
-
-
-def _folder_state(name: str) -> Hashable:
-    """A checkpoint that is saved again in the same folder is another model."""
-    if not (Path(name) / "config.json").is_file() and not (Path(name) / "modules.json").is_file():
-        return None
-    folder = Path(name).resolve()
-    return tuple((path, path.stat().st_mtime_ns) for path in (*folder.glob("*"), *folder.glob("[0-9]_*/*")))
 
 
 @contextmanager

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from operator import attrgetter
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from simdiv.core.torch_private import onednn_linear
+from simdiv.encoders.products import Product, product
 
 # Takes groups of equally long sentences, each (sentences, length), and gives each group's (sentences, length, width).
 Backbone = Callable[[Sequence[Tensor]], list[Tensor]]
@@ -26,57 +28,103 @@ _DISTILBERT = (
     "ffn.lin1 ffn.lin2 output_layer_norm",
 )
 _ROW_MULTIPLE = 32
-_LAYOUTS = {
-    **dict.fromkeys(("BertModel", "RobertaModel", "XLMRobertaModel", "CamembertModel"), _BERT),
-    "DistilBertModel": _DISTILBERT,
+_FAMILIES = {
+    "BertModel": "bert",
+    "DistilBertModel": "distilbert",
+    **dict.fromkeys(("RobertaModel", "XLMRobertaModel", "CamembertModel"), "roberta"),
 }
 
 
-def packed_backbone(model: Any, dtype: torch.dtype) -> Backbone | None:
-    """The fast path for this model, or None if it is anything but a plain member of the family."""
+@dataclass(frozen=True)
+class Bert:
+    """All that the forward pass needs. `weight` takes the names that transformers gives to parameters."""
+
+    family: str  # "bert", "distilbert" or "roberta"
+    weight: Callable[[str], Tensor]
+    layers: int
+    heads: int
+    epsilon: float
+    padding_id: int
+
+    @property
+    def positions(self) -> int:
+        """RoBERTa counts from after the padding's id."""
+        skipped = self.padding_id + 1 if self.family == "roberta" else 0
+        return len(self.weight("embeddings.position_embeddings.weight")) - skipped
+
+    def norm(self, name: str) -> Callable[[Tensor], Tensor]:
+        scale, shift = self.weight(f"{name}.weight"), self.weight(f"{name}.bias")
+        return partial(functional.layer_norm, normalized_shape=scale.shape, weight=scale, bias=shift, eps=self.epsilon)
+
+    def linear(self, *names: str, dtype: torch.dtype, gelu: bool = False) -> Product:
+        """Linear layers side by side as one product."""
+        parts = ([self.weight(f"{name}.{part}") for name in names] for part in ("weight", "bias"))
+        weight, bias = (torch.cat(tensors) if len(tensors) > 1 else tensors[0] for tensors in parts)
+        return product(weight, bias, dtype, gelu=gelu)
+
+
+def plain_bert(model: Any) -> Bert | None:
+    """Of a transformers model; None if it is anything but a plain member of the family."""
     config = model.config
     if (
-        type(model).__name__ not in _LAYOUTS
+        (family := _FAMILIES.get(type(model).__name__)) is None
         or not type(model).__module__.startswith("transformers.models.")
+        or not type(model.embeddings).__module__.startswith("transformers.models.")
         or getattr(config, "hidden_act", getattr(config, "activation", None)) != "gelu"
         or getattr(config, "position_embedding_type", "absolute") != "absolute"
         or getattr(config, "is_decoder", False)
     ):
         return None
-    stack, names = _LAYOUTS[type(model).__name__]
-    layers = [[layer.get_submodule(name) for name in names.split()] for layer in model.get_submodule(stack)]
+    stack, names = _layout(family)
+    layers = model.get_submodule(stack)
+    parts = [*model.embeddings.children(), *(layer.get_submodule(name) for layer in layers for name in names)]
     # Adapters and quantisers swap these parts for their own.
-    if any(type(part) not in (nn.Linear, nn.LayerNorm) for parts in layers for part in parts):
+    if any(type(part) not in (nn.Linear, nn.LayerNorm, nn.Embedding, nn.Dropout) for part in parts):
         return None
-    return _PackedBert(model.embeddings, [_Layer(parts, config.num_attention_heads, dtype) for parts in layers])
+    heads, epsilon = config.num_attention_heads, model.embeddings.LayerNorm.eps
+    return Bert(family, lambda name: attrgetter(name)(model).detach(), len(layers), heads, epsilon, config.pad_token_id)
 
 
-class _Product:
-    """Linear layers side by side as one product."""
+def backbone_of(model: Any, dtype: torch.dtype) -> tuple[Backbone, torch.dtype]:
+    """For a `Bert` or a transformers model: the packed pass if it can take it, and the type that it multiplies in."""
+    if bert := model if isinstance(model, Bert) else plain_bert(model):
+        return PackedBert(bert, dtype), dtype
+    return lambda groups: [model(input_ids=group)[0] for group in groups], torch.float32
 
-    def __init__(self, *layers: nn.Linear, dtype: torch.dtype, gelu: bool = False) -> None:
-        weight = torch.cat([layer.weight.detach() for layer in layers]).to(dtype)
-        bias = torch.cat([layer.bias.detach() for layer in layers]).to(dtype)
-        activation = nn.GELU() if gelu else nn.Identity()
-        self.dtype = dtype
-        self.multiply = onednn_linear(weight, bias, gelu=gelu) or (
-            lambda tokens: activation(functional.linear(tokens, weight, bias))
-        )
 
-    def __call__(self, tokens: Tensor) -> Tensor:
-        return self.multiply(tokens.to(self.dtype))
+def _layout(family: str) -> tuple[str, list[str]]:
+    stack, names = _DISTILBERT if family == "distilbert" else _BERT
+    return stack, names.split()
+
+
+class _Embeddings:
+    def __init__(self, bert: Bert) -> None:
+        self.words, self.positions = (bert.weight(f"embeddings.{of}_embeddings.weight") for of in ("word", "position"))
+        self.segment = 0 if bert.family == "distilbert" else bert.weight("embeddings.token_type_embeddings.weight")[0]
+        self.padding_id = bert.padding_id if bert.family == "roberta" else None
+        self.norm = bert.norm("embeddings.LayerNorm")
+
+    def __call__(self, ids: Tensor) -> Tensor:
+        if self.padding_id is None:
+            positions = self.positions[: ids.shape[1]]
+        else:  # RoBERTa gives no position to a padding token, even within a text
+            counted = ids != self.padding_id
+            positions = functional.embedding(counted.cumsum(dim=1) * counted + self.padding_id, self.positions)
+        return self.norm(functional.embedding(ids, self.words) + self.segment + positions)
 
 
 class _Layer:
     """Only the products run in `dtype`: the residual stream, which holds the outliers, stays in float32."""
 
-    def __init__(self, parts: list[Any], heads: int, dtype: torch.dtype) -> None:
-        query, key, value, merge, self.attention_norm, widen, narrow, self.output_norm = parts
-        self.heads = heads
-        self.project = _Product(query, key, value, dtype=dtype)
-        self.merge = _Product(merge, dtype=dtype)
-        self.widen = _Product(widen, dtype=dtype, gelu=True)
-        self.narrow = _Product(narrow, dtype=dtype)
+    def __init__(self, bert: Bert, number: int, dtype: torch.dtype) -> None:
+        stack, names = _layout(bert.family)
+        query, key, value, merge, first_norm, widen, narrow, last_norm = (f"{stack}.{number}.{name}" for name in names)
+        self.heads = bert.heads
+        self.project = bert.linear(query, key, value, dtype=dtype)
+        self.merge = bert.linear(merge, dtype=dtype)
+        self.widen = bert.linear(widen, dtype=dtype, gelu=True)
+        self.narrow = bert.linear(narrow, dtype=dtype)
+        self.attention_norm, self.output_norm = bert.norm(first_norm), bert.norm(last_norm)
 
     def __call__(self, tokens: Tensor, groups: Sequence[Tensor]) -> Tensor:
         tokens = self.attention_norm(tokens.add_(self.merge(self._attend(self.project(tokens), groups))))
@@ -93,13 +141,13 @@ class _Layer:
         return _end_to_end(contexts)
 
 
-@dataclass
-class _PackedBert:
-    embeddings: nn.Module
-    layers: list[_Layer]
+class PackedBert:
+    def __init__(self, bert: Bert, dtype: torch.dtype) -> None:
+        self.embeddings = _Embeddings(bert)
+        self.layers = [_Layer(bert, number, dtype) for number in range(bert.layers)]
 
     def __call__(self, groups: Sequence[Tensor]) -> list[Tensor]:
-        tokens = _end_to_end([self.embeddings(input_ids=group).flatten(0, 1) for group in groups])
+        tokens = _end_to_end([self.embeddings(group).flatten(0, 1) for group in groups])
         for layer in self.layers:
             tokens = layer(tokens, groups)
         return _by_group(tokens, groups)

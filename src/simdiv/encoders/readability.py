@@ -11,6 +11,7 @@ from simdiv.core.arrays import Flags
 from simdiv.core.errors import InputError, some_of, warn
 from simdiv.encoders.alphabets import LETTERS, Alphabets, words_by_script
 from simdiv.encoders.batching import plain
+from simdiv.encoders.quick_tokenizer import QuickTokenizer
 
 _MOST_FOREIGN = 2 / 3  # of one text: a short caption that quotes a name stays below it
 _STRAY_TEXTS = 0.05
@@ -92,6 +93,8 @@ def _refuse_many(model: str, kind: str, texts: Collection[str], unreadable: Coll
 
 def _with_transformers_interface(tokenizer: Any) -> Any:
     """Static embeddings come with a bare tokeniser. One of any other kind gives None, and its text is not checked."""
+    if isinstance(tokenizer, QuickTokenizer):
+        return tokenizer
     from tokenizers import Tokenizer
     from transformers import PreTrainedTokenizerBase, PreTrainedTokenizerFast
 

@@ -9,9 +9,11 @@ from torch.nn.functional import normalize
 
 from simdiv.core.errors import InputError
 from simdiv.encoders.base import Encoded, Encoder
-from simdiv.encoders.batching import plain, run_in_batches, token_limit, tokenize
+from simdiv.encoders.batching import least_limit, plain, run_in_batches, token_limit, tokenize
 from simdiv.encoders.loading import load_once
-from simdiv.encoders.packed import Backbone, packed_backbone
+from simdiv.encoders.model_files import ModelFiles
+from simdiv.encoders.packed import Bert, backbone_of
+from simdiv.encoders.quick_bert import read_bert
 from simdiv.encoders.readability import Readability
 from simdiv.encoders.runtime import inference, pick_device, pick_dtype
 
@@ -19,16 +21,18 @@ from simdiv.encoders.runtime import inference, pick_device, pick_dtype
 class TokenEncoder(Encoder):
     pairs_per_block = 512
 
-    def __init__(self, model: Any, tokenizer: Any, name: str, layer: int, precision: str) -> None:
-        dtype = pick_dtype(precision, model.device)
-        packed = packed_backbone(model, dtype)
-        limit = token_limit(model, tokenizer.model_max_length)
-        super().__init__(name, model.device, dtype if packed else torch.float32, limit, Readability(tokenizer))
+    def __init__(self, model: Any, tokenizer: Any, name: str, layer: int, device: torch.device, precision: str) -> None:
+        """`model` is a `Bert`, or any transformers model."""
+        if isinstance(model, Bert):
+            kind, limit = model.family, least_limit(tokenizer.model_max_length, model.positions)
+        else:
+            kind, limit = model.config.model_type, token_limit(model, tokenizer.model_max_length)
+        self._backbone, dtype = backbone_of(model, pick_dtype(precision, device))
+        super().__init__(name, device, dtype, limit, Readability(tokenizer))
         self.tokenizer, self.layer = tokenizer, layer
-        self._backbone: Backbone = packed or (lambda groups: [model(input_ids=group)[0] for group in groups])
         # BERTScore gives these models' first word its leading space. transformers 5 ignores `add_prefix_space` in a
         # call, so the space goes into the text.
-        self._prefix = " " if model.config.model_type in ("roberta", "gpt2") else ""
+        self._prefix = " " if kind in ("roberta", "gpt2") else ""
 
     def token_ids(self, texts: Sequence[str]) -> list[list[int]]:
         with self._lock:
@@ -51,6 +55,10 @@ def token_encoder(name: str, layer: int | None, device: object, precision: str) 
     """The model cut off after `layer`; whole, if that is None."""
     place = pick_device(device)
 
+    def load_quickly(offline: bool) -> TokenEncoder:
+        bert, tokenizer = read_bert(ModelFiles(name, offline), layer, place)
+        return TokenEncoder(bert, tokenizer, name, bert.layers, place, precision)
+
     def load(offline: bool) -> TokenEncoder:
         from transformers import AutoConfig, AutoModel, AutoTokenizer
 
@@ -67,9 +75,9 @@ def token_encoder(name: str, layer: int | None, device: object, precision: str) 
             raise InputError(f"{name} lacks {len(missing)} of its weights, such as {missing[0]}.")
         model = model.get_encoder() if config.is_encoder_decoder else model
         tokenizer = AutoTokenizer.from_pretrained(name, **source)
-        return TokenEncoder(model.to(place).eval(), tokenizer, name, config.num_hidden_layers, precision)
+        return TokenEncoder(model.to(place).eval(), tokenizer, name, config.num_hidden_layers, place, precision)
 
-    return load_once(name, ("tokens", layer, place, precision), load)
+    return load_once(name, ("tokens", layer, place, precision), load, load_quickly)
 
 
 def _keep_layers(config: Any, layers: int) -> None:

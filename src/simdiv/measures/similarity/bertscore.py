@@ -1,12 +1,14 @@
 """BERTScore (Zhang et al. 2020): each token's best cosine in the other caption, averaged; the best over references."""
 
+import ast
 import csv
 import os
 from collections import Counter
 from dataclasses import dataclass
-from functools import partial
-from importlib.resources import files
+from functools import cache, partial
+from importlib.util import find_spec
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -110,18 +112,32 @@ class BertScore(AgreementMeasure):
         }
 
     def _encoder(self, context: Context) -> "TokenEncoder":
-        from bert_score.utils import model2layers
-
         from simdiv.encoders.tokens import token_encoder
 
         by_language = DEFAULT_BERTSCORE if context.language == "en" else _MULTILINGUAL
         name, layer = os.fspath(self.model or by_language), self.layer
         if layer is None:
-            layer = next((model2layers[known] for known in _short_names(name) if known in model2layers), None)
+            layer = next((best_layers()[known] for known in _short_names(name) if known in best_layers()), None)
         encoder = token_encoder(name, layer, context.device, context.precision)
         if layer is None:
             warn(f"bert-score names no best layer for {name}, so its last is used. Choose one with bertscore_layer.")
         return encoder
+
+
+@cache
+def best_layers() -> dict[str, int]:
+    """bert-score's table, read from its source: importing the package takes seconds."""
+    for statement in ast.parse((_bert_score_folder() / "utils.py").read_bytes()).body:
+        match statement:
+            case ast.Assign(targets=[ast.Name(id="model2layers")]):
+                return ast.literal_eval(statement.value)
+    raise InputError("This release of bert-score has no table of layers. Choose one with bertscore_layer.")
+
+
+def _bert_score_folder() -> Path:
+    if (package := find_spec("bert_score")) is None or package.origin is None:
+        raise InputError("BERTScore's layers and baselines come with a package that is missing: pip install bert-score")
+    return Path(package.origin).parent
 
 
 def _short_names(name: str) -> tuple[str, str]:
@@ -148,7 +164,7 @@ def _idf_weights(encoder: "TokenEncoder", documents: list[str]) -> Floats:
 def _baseline(encoder: "TokenEncoder", language: str) -> Floats:
     """The scores of random pairs of sentences, which the bert-score package lists for each layer."""
     for name in _short_names(encoder.name):
-        table = files("bert_score") / "rescale_baseline" / language / f"{name}.tsv"
+        table = _bert_score_folder() / "rescale_baseline" / language / f"{name}.tsv"
         if table.is_file():
             rows = list(csv.reader(table.read_text("utf-8").splitlines()))
             return np.array(rows[encoder.layer + 1][1:], float)
