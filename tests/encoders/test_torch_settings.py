@@ -122,6 +122,7 @@ def test_the_public_product_gives_the_same_numbers(first_call, undisturbed, monk
 
 @pytest.mark.parametrize("native", [True, False])
 def test_either_way_to_ask_for_bfloat16_gives_one_answer(monkeypatch, native):
+    monkeypatch.setattr(torch.ops, "mkldnn", object())  # whatever this processor has
     public = SimpleNamespace(get_capabilities=lambda: {"avx512_bf16": native})
     private = SimpleNamespace(_is_avx512_bf16_supported=lambda: native)
     for cpu, expected in ((public, native), (private, native), (SimpleNamespace(), False)):

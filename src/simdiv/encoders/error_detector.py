@@ -33,7 +33,7 @@ class ErrorDetector(Encoder):
     """A caption's vector is the probability of each class."""
 
     def __init__(self, model: Any, tokenizer: Any, head: Sequence[Tensor], name: str, precision: str) -> None:
-        self._backbone, dtype = backbone_of(model, pick_dtype(precision, model.device))
+        self._backbone, dtype = backbone_of(model, tokenizer, pick_dtype(precision, model.device))
         limit = token_limit(model, _MOST_TOKENS)
         super().__init__(name, model.device, dtype, limit, Readability(tokenizer))
         self._tokenizer = tokenizer

@@ -10,7 +10,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from simdiv.encoders.batching import tokenize
 from simdiv.encoders.products import Product, product
+from simdiv.encoders.runtime import inference
 
 # Takes groups of equally long sentences, each (sentences, length), and gives each group's (sentences, length, width).
 Backbone = Callable[[Sequence[Tensor]], list[Tensor]]
@@ -28,6 +30,18 @@ _DISTILBERT = (
     "ffn.lin1 ffn.lin2 output_layer_norm",
 )
 _ROW_MULTIPLE = 32
+# Integer products take their scales from this text, never from the caller's: scores must not depend on what came first.
+# Each line is cut to 32 tokens, so that the pass has no idle rows.
+_SAMPLE = (
+    "A dog barks twice while cars pass on a wet road. Birds sing in the distance, as wind blows through the trees "
+    "and a door is opened and closed again by a man",
+    "someone is pouring water into a glass and then speaks while the engine of a large machine hums loudly in the "
+    "background before it stops and rain falls on a metal roof",
+    "Two women in red coats are walking past an old building. Music plays, and a crowd of 300 people laughs and "
+    "claps as a train goes by and blows its horn",
+    "a person walks on gravel as children talk and a bell rings. Ein Kind spielt im Garten. Il pleut sur la ville "
+    "et le vent souffle très fort",
+)
 _FAMILIES = {
     "BertModel": "bert",
     "DistilBertModel": "distilbert",
@@ -85,10 +99,10 @@ def plain_bert(model: Any) -> Bert | None:
     return Bert(family, lambda name: attrgetter(name)(model).detach(), len(layers), heads, epsilon, config.pad_token_id)
 
 
-def backbone_of(model: Any, dtype: torch.dtype) -> tuple[Backbone, torch.dtype]:
+def backbone_of(model: Any, tokenizer: Any, dtype: torch.dtype) -> tuple[Backbone, torch.dtype]:
     """For a `Bert` or a transformers model: the packed pass if it can take it, and the type that it multiplies in."""
     if bert := model if isinstance(model, Bert) else plain_bert(model):
-        return PackedBert(bert, dtype), dtype
+        return PackedBert(bert, tokenizer, dtype), dtype
     return lambda groups: [model(input_ids=group)[0] for group in groups], torch.float32
 
 
@@ -142,9 +156,13 @@ class _Layer:
 
 
 class PackedBert:
-    def __init__(self, bert: Bert, dtype: torch.dtype) -> None:
+    def __init__(self, bert: Bert, tokenizer: Any, dtype: torch.dtype) -> None:
         self.embeddings = _Embeddings(bert)
         self.layers = [_Layer(bert, number, dtype) for number in range(bert.layers)]
+        if dtype == torch.int8:
+            rows, _ = tokenize(tokenizer, list(_SAMPLE), min(_ROW_MULTIPLE, bert.positions))
+            with inference(torch.device("cpu")):
+                self([torch.tensor([row]) for row in rows])
 
     def __call__(self, groups: Sequence[Tensor]) -> list[Tensor]:
         tokens = _end_to_end([self.embeddings(group).flatten(0, 1) for group in groups])

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from simdiv.core.errors import InputError
-from simdiv.core.torch_private import cpu_has_bfloat16
+from simdiv.core.torch_private import cpu_has_bfloat16, cpu_has_int8
 from simdiv.encoders.isolation import torch_defaults
 
 
@@ -25,13 +25,14 @@ def pick_device(device: Any) -> torch.device:
 
 
 def pick_dtype(precision: str, device: torch.device) -> torch.dtype:
-    """`fast` is 16 bits where the hardware has them. Emulating them on a CPU would be slower than `exact`."""
+    """`fast` is 16 bits where the hardware has them, and 8-bit integers on other x86 processors."""
     if precision == "exact":
         return torch.float32
     if device.type != "cpu":
         return torch.float16
-    native = cpu_has_bfloat16() and torch.backends.mkldnn.is_available()
-    return torch.bfloat16 if native else torch.float32
+    if cpu_has_bfloat16() and torch.backends.mkldnn.is_available():
+        return torch.bfloat16
+    return torch.int8 if cpu_has_int8() else torch.float32
 
 
 @contextmanager

@@ -32,7 +32,8 @@ class SentenceEncoder(Encoder):
         self.prompt, self.is_cross_encoder = model.prompt, model.is_cross_encoder
         self._tokenizer, self._pool, self._original = model.tokenizer, model.pool, model.original
         dtype = pick_dtype(precision, model.device) if model.bert else torch.float32
-        self._backbone = PackedBert(model.bert, dtype) if model.bert else None
+        with model.readability.lock:  # another thread may be using a caller's tokeniser
+            self._backbone = PackedBert(model.bert, model.tokenizer, dtype) if model.bert else None
         super().__init__(name, model.device, dtype, model.limit, model.readability, frozen=frozen)
 
     def cosines(

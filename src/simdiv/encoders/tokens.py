@@ -27,7 +27,7 @@ class TokenEncoder(Encoder):
             kind, limit = model.family, least_limit(tokenizer.model_max_length, model.positions)
         else:
             kind, limit = model.config.model_type, token_limit(model, tokenizer.model_max_length)
-        self._backbone, dtype = backbone_of(model, pick_dtype(precision, device))
+        self._backbone, dtype = backbone_of(model, tokenizer, pick_dtype(precision, device))
         super().__init__(name, device, dtype, limit, Readability(tokenizer))
         self.tokenizer, self.layer = tokenizer, layer
         # BERTScore gives these models' first word its leading space. transformers 5 ignores `add_prefix_space` in a
