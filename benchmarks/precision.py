@@ -1,15 +1,18 @@
 """How far `precision="fast"` moves the scores of three real systems on Clotho.
 
 python -m benchmarks.precision
+ONEDNN_MAX_CPU_ISA=AVX2 python -m benchmarks.precision   # 8-bit integers, even where the processor has bfloat16
 """
 
 import numpy as np
 
 import simdiv
 from benchmarks import data
+from simdiv.core import disk_cache
 
 
 def main() -> None:
+    disk_cache.turn_off()
     references = data.clotho("evaluation")
     print("| measure | system | exact | fast | one score moves by at most |\n|---|---|---:|---:|---:|")
     for measure, key in (("sbert", "sbert"), ("bertscore", "bertscore_f1")):

@@ -11,6 +11,9 @@ from typing import Any
 import numpy as np
 
 import simdiv
+from simdiv.core import disk_cache
+
+disk_cache.turn_off()  # or "cold" would be warm, here and in the processes that benchmarks start
 
 DOCS = Path(__file__).parent.parent / "docs"
 _MODULES: list[Any] = []

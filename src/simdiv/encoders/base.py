@@ -1,5 +1,6 @@
 """What all encoders share: each distinct sentence is encoded once, and kept in the caller's store."""
 
+import struct
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -10,6 +11,7 @@ import numpy as np
 import torch
 
 from simdiv.core.arrays import Floats, Ints, number_distinct
+from simdiv.core.disk_cache import DiskCache
 from simdiv.core.errors import warn
 from simdiv.core.progress import progress
 from simdiv.core.ranks import split_among_ranks
@@ -18,6 +20,7 @@ from simdiv.encoders.batching import plain as plain
 from simdiv.encoders.readability import Readability
 
 _ENTRY_OVERHEAD = 500  # bytes of Python objects around a cached array
+_HEADER = struct.Struct("<II")  # on disk: whether the text was cut; the width of its tokens' vectors, if it has those
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,12 +34,24 @@ class Encoded:
     def size(self) -> int:
         return self.vectors.nbytes + sys.getsizeof(self.text) + 40 * len(self.ids) + _ENTRY_OVERHEAD
 
+    def to_bytes(self) -> bytes:
+        """Without the text, and without the ids, which spell it out."""
+        width = self.vectors.shape[1] if self.vectors.ndim == 2 else 0
+        return _HEADER.pack(self.cut, width) + self.vectors.astype("<f4", copy=False).tobytes()
+
+    @classmethod
+    def from_bytes(cls, text: str, stored: bytes, ids: list[int]) -> "Encoded":
+        cut, width = _HEADER.unpack_from(stored)
+        vectors = np.frombuffer(stored, "<f4", offset=_HEADER.size)
+        return cls(text, vectors.reshape(-1, width) if width else vectors, ids, bool(cut))
+
 
 _serial_numbers = count()
 
 
 class Encoder(ABC):
     pairs_per_block: int
+    disk: DiskCache | None = None  # the loader gives it to a model that it knows by its files
 
     def __init__(
         self,
@@ -57,21 +72,34 @@ class Encoder(ABC):
     @abstractmethod
     def _encode(self, texts: list[str]) -> list[Encoded]: ...
 
+    def token_ids(self, texts: Sequence[str]) -> list[list[int]]:
+        """What `Encoded.ids` holds for each."""
+        return [[] for _ in texts]
+
     def encode(self, texts: Sequence[str], store: Store, passing: frozenset[str] = frozenset()) -> list[Encoded]:
-        """Texts that are only `passing`, such as one epoch's predictions, are not added to the cache."""
+        """Texts that are only `passing`, such as one epoch's predictions, are kept neither in memory nor on disk."""
         cache = (self._own_store or store).embeddings
         known = {text: cache.get((self._serial_number, text)) for text in texts}
         new = [text for text, encoded in known.items() if encoded is None]
-        if new:
-            with self._lock:
-                known.update(zip(new, self._encode(list(map(plain, new))), strict=True))
         found = {text: encoded for text, encoded in known.items() if encoded is not None}
+        found |= self._from_disk([text for text in new if text not in passing])
+        if unseen := [text for text in new if text not in found]:
+            with self._lock:
+                found.update(zip(unseen, self._encode(list(map(plain, unseen))), strict=True))
+            if self.disk:
+                self.disk.write({text: found[text].to_bytes() for text in unseen if text not in passing})
         for text in new:
             if text not in passing:
                 cache.put((self._serial_number, text), found[text])
         if any(encoded.cut for encoded in found.values()):
             warn(f"Text longer than the {self.limit} tokens that {self.name} takes was cut to that length.")
         return [found[text] for text in texts]
+
+    def _from_disk(self, texts: list[str]) -> dict[str, Encoded]:
+        if not (stored := self.disk.read(texts) if self.disk else {}):
+            return {}
+        ids = dict(zip(stored, self.token_ids(list(stored)), strict=True))
+        return {text: Encoded.from_bytes(plain(text), value, ids[text]) for text, value in stored.items()}
 
     def compare(
         self,

@@ -5,14 +5,20 @@ import sys
 import textwrap
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from simdiv.core.cache import BoundedCache
+from simdiv.core.disk_cache import DiskCache
 from simdiv.core.errors import InputError
-from simdiv.encoders.model_files import folder_state
+from simdiv.encoders.model_files import folder_state, model_state
+
+if TYPE_CHECKING:
+    from simdiv.encoders.base import Encoder
 
 Model = TypeVar("Model")
+Kept = TypeVar("Kept", bound="Encoder")
 
 _MODELS: BoundedCache[Any] = BoundedCache(4)
 
@@ -47,6 +53,22 @@ def load_once(
 
     # A checkpoint that is saved again in the same folder is another model.
     return _MODELS.get_or_make((name, settings, folder_state(Path(name))), guarded)
+
+
+def load_encoder(
+    name: str, settings: tuple[Hashable, ...], load: Callable[[bool], Kept], load_quickly: Callable[[bool], Kept]
+) -> Kept:
+    """`load_once`, for an encoder whose vectors are kept on disk. `settings` must hold all that moves them."""
+    from simdiv.encoders.identity import identity
+
+    def with_disk(loader: Callable[[bool], Kept], offline: bool) -> Kept:
+        before = model_state(name)
+        encoder = loader(offline)
+        if maker := identity(name, before, settings, encoder.precision):
+            encoder.disk = DiskCache(maker)
+        return encoder
+
+    return load_once(name, settings, partial(with_disk, load), partial(with_disk, load_quickly))
 
 
 def free_models() -> None:

@@ -16,7 +16,7 @@ from simdiv.core.store import Store
 from simdiv.encoders.base import Encoded, Encoder
 from simdiv.encoders.batching import run_in_batches, tokenize
 from simdiv.encoders.isolation import torch_defaults
-from simdiv.encoders.loading import load_once
+from simdiv.encoders.loading import load_encoder
 from simdiv.encoders.model_files import ModelFiles, expect, hub_names
 from simdiv.encoders.ordinary_sentences import sentence_model_of
 from simdiv.encoders.packed import PackedBert
@@ -82,7 +82,7 @@ def sentence_encoder(model: Any, device: object, precision: str, prompt: str | N
             loaded.max_seq_length = read.limit  # for its own pass
         return SentenceEncoder(read, name, precision, frozen=True)
 
-    return load_once(name, ("sentences", place, precision, prompt), load, load_quickly)
+    return load_encoder(name, ("sentences", place, precision, prompt), load, load_quickly)
 
 
 def _callers_encoder(model: Any, precision: str, prompt: str | None) -> SentenceEncoder:

@@ -10,7 +10,7 @@ from torch.nn.functional import normalize
 from simdiv.core.errors import InputError
 from simdiv.encoders.base import Encoded, Encoder
 from simdiv.encoders.batching import least_limit, plain, run_in_batches, token_limit, tokenize
-from simdiv.encoders.loading import load_once
+from simdiv.encoders.loading import load_encoder
 from simdiv.encoders.model_files import ModelFiles
 from simdiv.encoders.packed import Bert, backbone_of
 from simdiv.encoders.quick_bert import read_bert
@@ -77,7 +77,7 @@ def token_encoder(name: str, layer: int | None, device: object, precision: str) 
         tokenizer = AutoTokenizer.from_pretrained(name, **source)
         return TokenEncoder(model.to(place).eval(), tokenizer, name, config.num_hidden_layers, place, precision)
 
-    return load_once(name, ("tokens", layer, place, precision), load, load_quickly)
+    return load_encoder(name, ("tokens", layer, place, precision), load, load_quickly)
 
 
 def _keep_layers(config: Any, layers: int) -> None:
