@@ -22,6 +22,7 @@ def _no_downloads(tmp_path_factory):
         patch.setenv("SIMDIV_MIRROR", f"http://127.0.0.1:{closed.getsockname()[1]}")
         patch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path_factory.mktemp("datasets"))
         patch.setenv("SIMDIV_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("SIMDIV_DISK_CACHE_MB", "0")  # or one test would find the embeddings of another
         yield
 
 

@@ -16,6 +16,7 @@ COMMANDS = {
     "audit": "Measure the diversity, bias and agreement of caption datasets.",
     "score": "Score captioning systems against references.",
     "sts": "Evaluate a sentence encoder, or word vectors, on semantic textual similarity.",
+    "cache": "Show or clear the embeddings that are kept on disk.",
     "demo": "Serve all the demos as tabs, on this machine only.",
     "export": "Write a Hugging Face Space for each demo, and upload them on request.",
     "push-dataset": "Upload a prepared dataset to the Hub, as a private one unless you say otherwise.",

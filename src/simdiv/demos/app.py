@@ -5,6 +5,7 @@ from typing import Any
 
 import gradio as gr
 
+from simdiv.core import disk_cache
 from simdiv.core.errors import InputError
 from simdiv.datasets.loading import DATASETS
 from simdiv.demos import datasets
@@ -65,6 +66,7 @@ def require_recent_gradio() -> None:
 
 
 def _blocks(title: str) -> gr.Blocks:
+    disk_cache.turn_off()  # visitors' captions leave nothing behind
     return gr.Blocks(title=title, analytics_enabled=False, delete_cache=(_HOUR, _HOUR))
 
 
