@@ -1,59 +1,45 @@
-"""How often each measure prefers the caption that people preferred, on AudioCaps-Eval (Zhou et al. 2022).
+"""How often each measure prefers the caption that people preferred.
 
 python -m benchmarks.human_agreement [MEASURE ...]
+
+`preference` was fitted to these choices. `benchmarks.preference.fit` gives its accuracy on held-out ones.
 """
 
-import json
 import sys
-from pathlib import Path
 
 import numpy as np
 
 import simdiv
-from benchmarks import data
+from benchmarks import judgements
+from benchmarks.judgements import Choice
+from simdiv.core.arrays import number_distinct
 
 KINDS = ("HC", "HI", "HM", "MM")
-KEYS = ("bleu_1", "bleu_4", "rouge_l", "cider_d", "jaccard", "bertscore_f1", "sbert", "sbert_fluent")
+KEYS = ("bleu_1", "bleu_4", "rouge_l", "cider_d", "jaccard", "bertscore_f1", "sbert", "sbert_fluent", "preference")
 
 
-def accuracies(judgements: Path, measures: list[str]) -> dict[str, dict[str, float]]:
-    """In percent, for each kind of pair and for all. A tie counts as wrong."""
-    captions, references, votes, kinds = ([], []), ([], []), [], []
-    for clip in json.loads(judgements.read_text("utf-8")):
-        for name, pair in clip.items():
-            if name[:2] not in KINDS or not pair or sum(pair[-1]) == 0:
-                continue
-            for side in (0, 1):
-                held_out = pair[side] if name == "HC" else pair[0] if name in ("HI", "HM") else None
-                captions[side].append(pair[side])
-                references[side].append([other for other in clip["references"] if other != held_out])
-            votes.append(sum(pair[-1]))
-            kinds.append(name[:2])
-    first, second = (
-        simdiv.caption_similarity(captions[side], references[side], measures=measures, details=True)["details"]
-        for side in (0, 1)
+def hits(choices: list[Choice], measures: list[str]) -> dict[str, np.ndarray]:
+    """For each key, whether it makes each choice. A tie is wrong, and so is a choice with no reference left."""
+    usable = np.array([bool(choice.better.references and choice.worse.references) for choice in choices])
+    captions, places = number_distinct(
+        caption for choice, kept in zip(choices, usable, strict=True) if kept for caption in choice[:2]
     )
-    right = {key: np.subtract(first[key], second[key]) * votes > 0 for key in KEYS if key in first}
-    return {
-        key: {kind: 100 * hits[np.array(kinds) == kind].mean() for kind in KINDS} | {"all": 100 * hits.mean()}
-        for key, hits in right.items()
-    }
-
-
-def flagged(captions: list[str]) -> np.ndarray:
-    result = simdiv.caption_similarity(captions, captions, measures="fluency", details=True)
-    return np.array(result["details"]["fluency_errors"]) == 1
+    rows, items = number_distinct(caption.references for caption in captions)
+    scorer = simdiv.Scorer(rows, measures=measures)
+    details = scorer.score([caption.text for caption in captions], items.tolist(), details=True)["details"]
+    right = {key: np.zeros(len(choices), bool) for key in KEYS if key in details}
+    for key, found in right.items():
+        found[usable] = np.greater(*np.array(details[key])[places.reshape(-1, 2).T])
+    return right
 
 
 def main() -> None:
-    print("| measure |", " | ".join(KINDS), "| all |\n|---|---:|---:|---:|---:|---:|")
-    for key, row in accuracies(data.path("judgements", "audiocaps_eval.json"), sys.argv[1:] or ["all"]).items():
-        print(f"| `{key}` |", " | ".join(f"{value:.1f}" for value in row.values()), "|")
-    captions, labels = zip(*data.rows("judgements", "fluency_annotations_723.csv"), strict=True)
-    found, wrong = flagged(list(captions)), np.array(labels) == "1"
-    print(f"\nOn 723 labelled captions: precision {wrong[found].mean():.2f}, recall {found[wrong].mean():.2f}")
-    texts = {"Clotho": [caption for clip in data.clotho() for caption in clip], **data.systems()}
-    print("Flagged:", ", ".join(f"{name} {flagged(captions).mean():.2%}" for name, captions in texts.items()))
+    measures, choices = sys.argv[1:] or ["all"], judgements.audiocaps_eval()
+    kinds, brace = np.array([choice.kind for choice in choices]), hits(judgements.brace(), measures)
+    print("| measure |", " | ".join(KINDS), "| all | BRACE |\n|---" + "|---:" * 6 + "|")
+    for key, right in hits(choices, measures).items():
+        parts = [*(right[kinds == kind] for kind in KINDS), right, brace[key]]
+        print(f"| `{key}` |", " | ".join(f"{100 * part.mean():.1f}" for part in parts), "|")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import sentences
 
-from benchmarks.human_agreement import accuracies
+from benchmarks import fluency, judgements
+from benchmarks.human_agreement import hits
 from simdiv import caption_similarity
 from simdiv.text.fluency.rules import RULES, fluency_errors
 
@@ -29,6 +30,10 @@ from simdiv.text.fluency.rules import RULES, fluency_errors
         ("a door slams again and again and again and again and again", ("repeated event",)),
         ("Rain falls. A gate also creaks. " * 2, ("repeated event",)),
         ("A dog barks. Rain falls. A dog is barking.", ("repeated event",)),
+        ("The choir is singing in a large hall. They are singing in a large hall.", ("repeated event",)),
+        ("An old pump starts and then stops again. The old pump starts and then stops again.", ("repeated event",)),
+        ("A boy is calling to the dog in the yard. A boy is calling to the dog in the yard again.", ()),
+        ("A bird chirps loudly in the background. A dog barks loudly in the background.", ()),
         ("It is night. A fan spins quickly and hums quickly. A door also slams.", ("repeated adverb",)),
         ("A train passes in the distance. Gulls cry over the pier. A bell rings in the distance.", ()),
         ("A man speaks softly to a child. Rain taps softly on the roof; the man speaks softly of the weather.", ()),
@@ -77,7 +82,15 @@ def test_few_of_clothos_own_captions_are_flagged(clotho):
     assert caption_similarity(list(chain(*clotho.values())), measures="fluency")["fluency_errors"] < 0.03
 
 
-def test_agreement_with_people(shared):
-    found = accuracies(shared / "data/judgements/audiocaps_eval.json", ["bleu", "sbert", "sbert_fluent"])
-    assert (found["bleu_4"]["all"], found["sbert"]["all"]) == pytest.approx((61.6, 80.4), abs=0.5)
-    assert found["sbert_fluent"]["all"] >= 85.3
+@pytest.mark.usefixtures("shared")
+def test_length_alone_does_not_get_a_caption_flagged():
+    shares = {name: fluency.flagged(texts).mean() for name, texts in fluency.sources().items()}
+    assert shares["Four of them, of different clips, as a paragraph"] < 5 * shares["Clotho's own"] < 0.035
+
+
+@pytest.mark.usefixtures("shared")
+def test_no_regression_on_the_set_that_the_rules_were_developed_on():
+    right = hits(judgements.audiocaps_eval(), ["bleu", "sbert", "sbert_fluent"])
+    published = pytest.approx((0.616, 0.804), abs=0.005)
+    assert (right["bleu_4"].mean(), right["sbert"].mean()) == published
+    assert right["sbert_fluent"].mean() >= 0.853

@@ -3,18 +3,19 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import chain, groupby, takewhile
+from itertools import chain, groupby, pairwise, takewhile
 from operator import eq
 
 from simdiv.text.fluency import lexicon
 from simdiv.text.fluency.lexicon import Word, look_up
 from simdiv.text.fluency.sentences import Sentence, sentences_of
 
-RULES_VERSION = 2  # in signatures; raise it when a rule changes
+RULES_VERSION = 3  # in signatures; raise it when a rule changes
 
 _NEVER_LAST = lexicon.ARTICLES | lexicon.BE | lexicon.CONNECTIVES | {"its", "their"}
 _LONGEST_LIST_ITEM = 6  # words
 _SHORT_SENTENCE = 16  # words; a manner or place may come back after so many
+_LEAST_COPIED, _FRESH_IN_A_COPY = 6, 0.25  # a number and a share of a sentence's pairs of words
 _MOST_CLAUSES = 50  # each is compared with all before it
 
 Rule = Callable[[list[Sentence]], bool]
@@ -57,11 +58,19 @@ def _event(words: list[Word]) -> set[str]:
 
 
 def _echoing_sentences(sentences: list[Sentence]) -> Iterator[bool]:
-    """Sentences share their subjects and places, so only one that says all of an earlier one again is an echo."""
-    events = [_event(sentence.words) for sentence in sentences[:_MOST_CLAUSES]]
-    for place, (sentence, event) in enumerate(zip(sentences, events, strict=False)):
-        if place and event and not sentence.repeats_on_purpose:
-            yield event in events[place - 1 if any(sentence.comes_later[:1]) else 0 : place]
+    """Sentences share their subjects and places, so an echo says all of an earlier one, or is nearly all copied."""
+    events: list[set[str]] = []
+    said: set[tuple[str, str]] = set()
+    for sentence in sentences[:_MOST_CLAUSES] if len(sentences) > 1 else ():
+        event, pairs = _event(sentence.words), list(pairwise(sentence.texts))
+        fresh = [pair for pair in pairs if pair not in said]
+        if event and not sentence.repeats_on_purpose:
+            yield event in (events[-1:] if any(sentence.comes_later[:1]) else events)
+        # An "again" that is itself copied shows no purpose.
+        if len(pairs) >= _LEAST_COPIED and lexicon.ONCE_MORE.isdisjoint(chain(*fresh)):
+            yield len(fresh) <= _FRESH_IN_A_COPY * len(pairs)
+        events.append(event)
+        said.update(pairs)
 
 
 def _echoing_clauses(sentence: Sentence) -> Iterator[bool]:
