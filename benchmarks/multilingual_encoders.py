@@ -19,7 +19,7 @@ def main() -> None:
     )
     print("| scorer | track 5 | stand-in, cross-lingual mean | over the default | p | time |")
     print("|---|---:|---:|---:|---:|---:|")
-    for scorer in SCORERS:
+    for scorer in dict.fromkeys([*SCORERS, "ensemble"]):
         evaluate = partial(simdiv.cross_lingual_sts, **translated.inputs(), scorer=scorer)
         result = evaluate(baseline=MULTILINGUAL_MODEL, confidence=0.95)
         cells = [f"{simdiv.cross_lingual_sts(**english.inputs(), scorer=scorer)['pearson']:.3f}"]

@@ -81,6 +81,19 @@ class _BagOfWords(_Adapter):
         return PairScores(np.array(cosines), {"scorer": "bow"})
 
 
+class _Ensemble(_Adapter):
+    symmetric = True
+
+    @staticmethod
+    def accepts(given: Any) -> bool:
+        return isinstance(given, str) and given == "ensemble"
+
+    def score_pairs(self, pairs: Pairs) -> PairScores:
+        from simdiv.measures.ensemble import blended
+
+        return blended(pairs)
+
+
 class _Embeddings(_Adapter):
     """The cosine of two sentence embeddings; or, if a name turns out to be a cross-encoder's, its score."""
 
@@ -129,7 +142,7 @@ class _Function(_Adapter):
         return PairScores(np.array(as_numbers(f"the scores of {name}", returned)), {"scorer": f"function({name})"})
 
 
-_ADAPTERS: tuple[type[_Adapter], ...] = (_BagOfWords, _Embeddings, _CrossEncoder, _Function)
+_ADAPTERS: tuple[type[_Adapter], ...] = (_BagOfWords, _Ensemble, _Embeddings, _CrossEncoder, _Function)
 
 
 def is_pair_scorer(given: Any) -> bool:
