@@ -1,0 +1,1 @@
+"""Fits the measure `preference`, and tests it: `fit`, `gaming`, `nonsense` and `speed`."""
