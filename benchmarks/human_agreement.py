@@ -15,6 +15,7 @@ from benchmarks.judgements import Choice
 from simdiv.core.arrays import number_distinct
 
 KINDS = ("HC", "HI", "HM", "MM")
+MEASURES = ("bleu", "rouge_l", "cider_d", "jaccard", "bertscore", "sbert", "sbert_fluent")
 KEYS = ("bleu_1", "bleu_4", "rouge_l", "cider_d", "jaccard", "bertscore_f1", "sbert", "sbert_fluent", "preference")
 
 
@@ -34,7 +35,7 @@ def hits(choices: list[Choice], measures: list[str]) -> dict[str, np.ndarray]:
 
 
 def main() -> None:
-    measures, choices = sys.argv[1:] or ["all"], judgements.audiocaps_eval()
+    measures, choices = sys.argv[1:] or list(MEASURES), judgements.audiocaps_eval()
     kinds, brace = np.array([choice.kind for choice in choices]), hits(judgements.brace(), measures)
     print("| measure |", " | ".join(KINDS), "| all | BRACE |\n|---" + "|---:" * 6 + "|")
     for key, right in hits(choices, measures).items():

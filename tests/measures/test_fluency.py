@@ -30,7 +30,7 @@ from simdiv.text.fluency.rules import RULES, fluency_errors
         ("a door slams again and again and again and again and again", ("repeated event",)),
         ("Rain falls. A gate also creaks. " * 2, ("repeated event",)),
         ("A dog barks. Rain falls. A dog is barking.", ("repeated event",)),
-        ("The choir is singing in a large hall. They are singing in a large hall.", ("repeated event",)),
+        ("A tenor is singing in a large empty hall. He is singing in a large empty hall.", ("repeated event",)),
         ("An old pump starts and then stops again. The old pump starts and then stops again.", ("repeated event",)),
         ("A boy is calling to the dog in the yard. A boy is calling to the dog in the yard again.", ()),
         ("A bird chirps loudly in the background. A dog barks loudly in the background.", ()),

@@ -64,10 +64,10 @@ class Match:
         return float(longest), self.caption.words[span]
 
     def left_out(self) -> list[str]:
-        """What at least half of the references say and the caption does not, the most agreed on first."""
+        """What most references say and the caption does not, the most agreed on first."""
         alike = self._cosines(self.reference_clauses, self.reference_clauses) > _CLAUSE_MATCH[1]
         agreement = np.logical_or.reduceat(alike, self._reference_offsets[:-1]).mean(axis=0)
-        missing = (agreement >= 0.5) & (self._clause_cosines.max(axis=0) < _CLAUSE_MATCH[1])
+        missing = (agreement > 0.5) & (self._clause_cosines.max(axis=0) < _CLAUSE_MATCH[1])
         found = []
         for place in np.argsort(-agreement, kind="stable"):
             if missing[place]:

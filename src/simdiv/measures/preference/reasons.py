@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from simdiv.measures.preference.matching import Match
 from simdiv.measures.preference.wording import is_content, spelt
+from simdiv.text.fluency.lexicon import FUNCTION_WORDS
 
 _MOST_OF_A_KIND = 3
 _SUPPORTED = 0.5  # of a word or a clause
 _TELLING = 0.7  # informativeness
-_LONG_STRETCH = 4.5  # words
+_LONG_STRETCH = 6  # words
 _ECHO = 0.75  # cosine
 
 
@@ -21,10 +22,10 @@ def content_faults(match: Match) -> Iterator[str]:
     words = [
         word.text for word in caption.words if is_content(word) and word.lemma in lemmas and word.text not in named
     ]
-    if clauses or words:
-        yield f"No reference says {_quoted(clauses + words)}."
-    if left_out := match.left_out():
-        yield f"It leaves out {_quoted(left_out)}."
+    if invented := _quoted(clauses + words):
+        yield f"No reference says {invented}."
+    if left_out := _quoted(match.left_out()):
+        yield f"It leaves out {left_out}."
     if match.denial[0] > _SUPPORTED:
         yield f'It denies "{match.denial[1]}", which a reference affirms.'
     if match.empty_stretch[0] > _LONG_STRETCH:
@@ -34,4 +35,5 @@ def content_faults(match: Match) -> Iterator[str]:
 
 
 def _quoted(texts: list[str]) -> str:
-    return ", ".join(f'"{text}"' for text in list(dict.fromkeys(texts))[:_MOST_OF_A_KIND])
+    worth_it = [text for text in dict.fromkeys(texts) if not FUNCTION_WORDS.issuperset(text.split())]
+    return ", ".join(f'"{text}"' for text in worth_it[:_MOST_OF_A_KIND])
