@@ -1,4 +1,4 @@
-"""How often each measure prefers the caption that people preferred.
+"""How often each measure prefers the caption that people preferred, on AudioCaps-Eval (Zhou et al. 2022).
 
 python -m benchmarks.human_agreement [MEASURE ...]
 
@@ -36,10 +36,10 @@ def hits(choices: list[Choice], measures: list[str]) -> dict[str, np.ndarray]:
 
 def main() -> None:
     measures, choices = sys.argv[1:] or list(MEASURES), judgements.audiocaps_eval()
-    kinds, brace = np.array([choice.kind for choice in choices]), hits(judgements.brace(), measures)
-    print("| measure |", " | ".join(KINDS), "| all | BRACE |\n|---" + "|---:" * 6 + "|")
+    kinds = np.array([choice.kind for choice in choices])
+    print("| measure |", " | ".join(KINDS), "| all |\n|---" + "|---:" * 5 + "|")
     for key, right in hits(choices, measures).items():
-        parts = [*(right[kinds == kind] for kind in KINDS), right, brace[key]]
+        parts = [*(right[kinds == kind] for kind in KINDS), right]
         print(f"| `{key}` |", " | ".join(f"{100 * part.mean():.1f}" for part in parts), "|")
 
 

@@ -4,6 +4,7 @@ import random
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import cycle
 from typing import NamedTuple
 
 from benchmarks import data, judgements
@@ -50,11 +51,24 @@ FOR_TESTING = _phrases(
     """A person is talking and a vehicle passes by with some noise in the background | A loud sound is heard repeatedly
     | Birds are chirping and people are speaking as traffic goes by in the distance""",
 )
+# What `nonsense.py` finds for weights that are fitted without these.
+_NONSENSE = (
+    "runs foreground some sound blows paper to distance out a road buzzing on an chirp moving in a metal are quickly "
+    "louder piece",
+    "another talking with a machine sound passes steadily onto engine with water singing across steady with louder "
+    "birds noise in the background",
+    "container plays on the loud makes is blowing in people buzzing down a wooden moving continuously",
+)
 _JOINT = re.compile(r",? (?:and then|and|as|while|followed by|then|before) |, ")
 
 
 def fitting_choices() -> list[Choice]:
-    return list(corrupted(_clotho("development", 300) | _unjudged_audiocaps("val", 150), FOR_FITTING))
+    choices = list(corrupted(_clotho("development", 300) | _unjudged_audiocaps("val", 150), FOR_FITTING))
+    some = [choice for choice in choices if choice.kind == "filler"][::2]
+    return choices + [
+        Choice(choice.better, choice.better._replace(text=text), "nonsense", choice.clip)
+        for choice, text in zip(some, cycle(_NONSENSE))
+    ]
 
 
 def testing_choices() -> list[Choice]:

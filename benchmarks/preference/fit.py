@@ -95,7 +95,7 @@ def report(people: dict[str, Sample], corruptions: Sample, hallucinations: Sampl
         kinds = ", ".join(f"{kind} {100 * hits[test.kinds == kind].mean():.1f}" for kind in np.unique(test.kinds))
         across = held_out_hits([*(other for other in people.values() if other is not test), corruptions], test)
         sbert = test.differences[:, Features._fields.index("meaning")] > 0
-        print(f"| {name} | {100 * sbert.mean():.1f} | {100 * hits.mean():.1f} | {kinds} | {100 * across.mean():.1f} |")
+        print(f"| {name} | {100 * sbert.mean():.2f} | {100 * hits.mean():.2f} | {kinds} | {100 * across.mean():.1f} |")
 
 
 def main() -> None:

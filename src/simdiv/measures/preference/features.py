@@ -25,6 +25,7 @@ TOPIC_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 _BLOCK = 1024  # captions
 # What people's captions may have at no cost.
 _USUAL_CONTENT = 6  # distinct content words, or as many as the fullest reference has
+_USUAL_UNSUPPORTED = 2  # informative words
 _USUAL_STRETCH = 3  # words
 _USUAL_ECHO = 0.5  # cosine
 _USUAL_SURPRISAL = 2.0, 2.1  # nats a word
@@ -113,9 +114,9 @@ def _assessment(match: Match, meaning: float, topic: float, usage: Usage) -> Ass
         detail=math.log1p(min(support.sum(), room)),
         specificity=usage.rarity(caption.lemmas) @ support / (support.sum() + 0.25),  # one faint match earns little
         invented_events=math.log1p((1 - match.clause_support).sum()),
-        invented_words=math.log1p(match.informativeness @ (1 - support)),
-        excess=math.log(max(len(caption.lemmas) / room, 1)),
-        filler=math.log(max(match.empty_stretch[0] / _USUAL_STRETCH, 1)),
+        invented_words=_log_above(float(match.informativeness @ (1 - support)), _USUAL_UNSUPPORTED),
+        excess=_log_above(len(caption.lemmas), room),
+        filler=_log_above(match.empty_stretch[0], _USUAL_STRETCH),
         denial=match.denial[0],
         repetition=max(match.echo[0] - _USUAL_ECHO, 0),
         fluency_error=bool(errors),
@@ -125,6 +126,10 @@ def _assessment(match: Match, meaning: float, topic: float, usage: Usage) -> Ass
         bare_words=all(word.content for word in caption.words),
     )
     return Assessment(features, [*content_faults(match), *_form_faults(features, errors)])
+
+
+def _log_above(amount: float, usual: float) -> float:
+    return math.log(max(amount / usual, 1))
 
 
 def _form_faults(features: Features, errors: tuple[str, ...]) -> Iterator[str]:
