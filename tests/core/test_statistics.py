@@ -75,7 +75,7 @@ def test_two_clips_prove_nothing():
         {"poor": ["x", "y"], "perfect": ["a b", "c d"]}, ["a b", "c d"], measures="rouge_l"
     )
     assert (results["perfect"]["rouge_l_p"], results["perfect"]["rouge_l_difference"]) == (0.5, 1)
-    assert math.isnan(results["perfect"]["rouge_l_difference_low"])
+    assert results["perfect"]["rouge_l_difference_low"] < 0
 
 
 @pytest.mark.filterwarnings("ignore:An input array is constant")

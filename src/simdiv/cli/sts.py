@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="extend",
         dest="scorers",
         metavar="SCORER",
-        help="a model's name or folder, or bow; several are ranked (default: multilingual MiniLM)",
+        help="a model's name or folder, ensemble, or bow; several are ranked (default: multilingual MiniLM)",
     )
     parser.add_argument("--baseline", metavar="SCORER", help="a second scorer, for a paired test")
     parser.add_argument("--prompt", help="the name of one of the model's prompts, or text")

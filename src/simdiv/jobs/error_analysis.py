@@ -12,7 +12,7 @@ from simdiv.jobs.standings import Row, Standings
 from simdiv.text.words import words
 
 # Measures of meaning first: by n-grams alone, good paraphrases tie with nonsense at 0.
-_TELLING = ("sbert", "sbert_sim", "fense", "bertscore_f1", "meteor", "spider", "cider_d", "rouge_l")
+_TELLING = ("preference", "sbert", "sbert_sim", "fense", "bertscore_f1", "meteor", "spider", "cider_d", "rouge_l")
 
 
 def telling_key(standings: Standings) -> Key | None:

@@ -152,7 +152,7 @@ def is_pair_scorer(given: Any) -> bool:
 def pair_scorer(given: Any) -> PairScorer:
     if not is_pair_scorer(given):
         raise InputError(
-            "A scorer must be a model's name or folder, a SentenceTransformer, a CrossEncoder, 'bow', "
+            "A scorer must be a model's name or folder, a SentenceTransformer, a CrossEncoder, 'bow', 'ensemble', "
             f"a WordVectorScorer or a function, not a {type(given).__name__}."
         )
     return given if isinstance(given, PairScorer) else next(kind(given) for kind in _ADAPTERS if kind.accepts(given))

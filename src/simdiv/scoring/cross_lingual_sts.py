@@ -54,7 +54,7 @@ def cross_lingual_sts(
         language_pairs: one such as "cs-en" for each item, or one for all.
         item_ids: marks the rows that are translations of one item, where the language pairs list them differently.
         scorer: a sentence-transformers model (a name, a folder, a `SentenceTransformer` or a `CrossEncoder`), "bow",
-            a `simdiv.WordVectorScorer`, or a function from two lists of sentences to scores. By default,
+            "ensemble", a `simdiv.WordVectorScorer`, or a function from two lists of sentences to scores. By default,
             paraphrase-multilingual-MiniLM-L12-v2.
         prompt: the name of one of the model's prompts, or text to put before each sentence.
         baseline, baseline_scores: a second scorer, or its scores. Adds `<key>_difference` and a paired `<key>_p`.

@@ -62,29 +62,39 @@ def _add_intervals(
 ) -> None:
     withheld: dict[str, list[str]] = defaultdict(list)  # by reason
 
-    def bounded(estimate: Estimate, name: str, resampled: Floats, per_unit: Floats, widening: float) -> Estimate:
-        value, (least, most), per_unit = estimate.value, estimate.key.range, per_unit[~np.isnan(per_unit)]
-        if math.isnan(value):
-            return replace(estimate, interval=(math.nan, math.nan))
-        if (least, most) == (0, 1) and np.isin(per_unit, (0, 1)).all():
-            bounds = share_interval(value, len(per_unit), confidence)
-        elif (least, most) == (-1, 1) and np.isin(per_unit, (-1, 0, 1)).all() and per_unit.any():
-            bounds = share_lead_interval(per_unit, confidence)
-        elif reason := obstacle(per_unit):
+    def bounded(name: str, estimate: Estimate, resampled: Floats, per_unit: Floats, widening: float) -> Estimate:
+        per_unit = per_unit[~np.isnan(per_unit)]
+        if (reason := obstacle(per_unit)) and not math.isnan(estimate.value):
             withheld[reason].append(name)
+        if reason or math.isnan(estimate.value):
             return replace(estimate, interval=(math.nan, math.nan))
-        else:
-            bounds = bootstrap_interval(value, resampled, len(per_unit), confidence)
-        low, high = np.clip(value + widening * (np.array(bounds) - value), least, most).tolist()
-        return replace(estimate, interval=(low, high))
+        bounds = np.array(bootstrap_interval(estimate.value, resampled, len(per_unit), confidence))
+        return _within_range(estimate, estimate.value + widening * (bounds - estimate.value))
 
     for estimates, sample, own in zip(systems, samples, drawn, strict=True):
         for name, resampled in own.items():
-            per_unit, widening = sample.per_unit(name), sample.widening(name)
-            estimates[name] = bounded(estimates[name], name, resampled, per_unit, widening)
-            if lead := estimates[name].difference:
-                leads = resampled - drawn[0][name], per_unit - samples[0].per_unit(name)
-                lead = bounded(lead, f"{name}_difference", *leads, widening)
-                estimates[name] = replace(estimates[name], difference=lead)
+            estimate, per_unit, widening = estimates[name], sample.per_unit(name), sample.widening(name)
+            if is_share := _is_share(estimate, per_unit):
+                estimate = _within_range(estimate, share_interval(estimate.value, len(per_unit), confidence))
+            else:
+                estimate = bounded(name, estimate, resampled, per_unit, widening)
+            if lead := estimate.difference:
+                baseline = samples[0].per_unit(name)
+                if is_share and _is_share(estimate, baseline):
+                    lead = _within_range(lead, share_lead_interval(per_unit - baseline, confidence))
+                else:
+                    lead = bounded(
+                        f"{name}_difference", lead, resampled - drawn[0][name], per_unit - baseline, widening
+                    )
+            estimates[name] = replace(estimate, difference=lead)
     for reason, names in withheld.items():
         warn(f"No interval is given for {some_of(list(dict.fromkeys(names)), 3)}: to be trusted, {reason}.")
+
+
+def _is_share(estimate: Estimate, per_unit: Floats) -> bool:
+    return estimate.key.range == (0, 1) and bool(np.isin(per_unit, (0, 1)).all())
+
+
+def _within_range(estimate: Estimate, bounds: Floats | tuple[float, float]) -> Estimate:
+    low, high = np.clip(bounds, *estimate.key.range).tolist()
+    return replace(estimate, interval=(low, high))

@@ -107,8 +107,8 @@ def _start_with_ids(lines: list[str]) -> bool:
     kinds = [values.kind_of(first) for first in firsts]
     if 2 * kinds.count(Kind.FILE) > len(kinds):
         return True
-    if firsts == list(map(str.strip, lines)):
-        return False  # nothing follows them
+    if (kind := values.main_kind(firsts)) and kind is values.main_kind([line.split()[-1] for line in lines]):
+        return False  # the lines end as they start, or nothing follows
     if all(first.isdecimal() and len(first) < 3 for first in firsts):
         steps = {after - before for before, after in pairwise(map(int, firsts))}
         return len(lines) > 2 and int(firsts[0]) <= 1 and steps in ({1}, {0, 1})
