@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from simdiv.scoring.result import Result as Result
     from simdiv.scoring.scorer import Scorer as Scorer
     from simdiv.scoring.vocab_bias import vocab_bias as vocab_bias
+    from simdiv.scoring.whole_sets import near_duplicates as near_duplicates
+    from simdiv.scoring.whole_sets import vendi_score as vendi_score
     from simdiv.stats.competence import annotator_competence as annotator_competence
     from simdiv.stats.outcome import Outcome as Outcome
     from simdiv.stats.statistic import Statistic as Statistic
@@ -61,11 +63,13 @@ _HOMES = {
     "lexical_diversity": "scoring.lexical_diversity",
     "load": "integrations.loading",
     "load_dataset": "datasets.loading",
+    "near_duplicates": "scoring.whole_sets",
     "prepare_command": "cli.prepare",
     "read_captions": "readers.captions",
     "read_pairs": "readers.sentence_pairs",
     "read_system": "readers.predictions",
     "sample_pairs": "datasets.sources",
+    "vendi_score": "scoring.whole_sets",
     "vocab_bias": "scoring.vocab_bias",
 }
 __all__ = list(_HOMES)

@@ -33,7 +33,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--examples", type=int, metavar="N", help="how many clips and captions to list for review")
     parser.add_argument("--html", metavar="PATH", help="also write a self-contained report")
     flags.add_output_flags(parser, confidence=None)
+    add_likeness_flags(parser)
     measures.add_measure_flags(parser, "agreement", "none")
+
+
+def add_likeness_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("near-duplicates and leakage")
+    group.add_argument(
+        "--against", action="append", metavar="INPUT", help="another split or dataset, to find what it shares with this"
+    )
+    group.add_argument("--threshold", type=float, metavar="JACCARD", help="from which words are near (default: 0.8)")
+    group.add_argument("--meaning", action="store_true", help="also search by meaning, with sBERT")
+    group.add_argument("--meaning-threshold", type=float, metavar="COSINE", help="for --meaning (default: 0.9)")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -42,8 +53,8 @@ def run(arguments: argparse.Namespace) -> None:
     options = {"confidence": 0.95} if arguments.html else {}
     options |= flags.given(arguments, AuditOptions.defaults())
     with ranks_together():
-        tables, vocabulary = read_once(lambda: _read(arguments))
-        audits = audit_side_by_side(tables, AuditOptions.of(options | vocabulary))
+        tables, against, vocabulary = read_once(lambda: _read(arguments))
+        audits = audit_side_by_side(tables, AuditOptions.of(options | vocabulary), against)
     if not is_first_rank():
         return
     if arguments.json:
@@ -58,15 +69,16 @@ def run(arguments: argparse.Namespace) -> None:
             print(f"\nThe report is in {arguments.html}")
 
 
-def _read(arguments: argparse.Namespace) -> tuple[list[Any], dict[str, Any]]:
+def _read(arguments: argparse.Namespace) -> tuple[list[Any], list[Any], dict[str, Any]]:
     path, encoding = arguments.vocabulary, arguments.encoding or "utf-8"
-    return reading.read_datasets(arguments), {"vocabulary": read_vocabulary(path, encoding)} if path else {}
+    vocabulary = {"vocabulary": read_vocabulary(path, encoding)} if path else {}
+    return reading.read_datasets(arguments), reading.read_against(arguments), vocabulary
 
 
 def _print(audits: list[Any], most: int) -> None:
     for audit in audits:
         print_paragraph(audit.table.name)
-        for sentence in (*audit.table.reading, *findings(audit)):
+        for sentence in (*audit.reading, *findings(audit)):
             print_paragraph(sentence, bullet="- ")
         print()
     for sentence in comparison(audits):

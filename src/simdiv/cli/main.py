@@ -14,6 +14,7 @@ from simdiv.core.errors import InputError, collected_warnings
 # Each has a module here, with `add_arguments(parser)` and `run(arguments)`. Only the one that is named is imported.
 COMMANDS = {
     "audit": "Measure the diversity, bias and agreement of caption datasets.",
+    "clean": "Write a dataset without its junk, repeats and leaks, and list what was removed.",
     "score": "Score captioning systems against references.",
     "sts": "Evaluate a sentence encoder, or word vectors, on semantic textual similarity.",
     "demo": "Serve all the demos as tabs, on this machine only.",

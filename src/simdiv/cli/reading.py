@@ -8,10 +8,12 @@ from simdiv.cli.arguments import given
 from simdiv.cli.output import distinct_names
 from simdiv.core.errors import InputError, warn
 from simdiv.datasets import sources
+from simdiv.jobs.leakage import open_against
 from simdiv.readers.caption_table import CaptionTable
 from simdiv.readers.predictions import REFERENCE_NAMES, join_systems
 from simdiv.readers.reader import require_use, short_name
 from simdiv.readers.roles import ReadOptions
+from simdiv.readers.rows import StoredRows
 from simdiv.readers.sentence_pairs import PairOptions, PairTable
 from simdiv.readers.system_file import SystemOptions
 
@@ -21,21 +23,36 @@ def add_dataset_flags(parser: argparse.ArgumentParser) -> None:
         "inputs",
         nargs="*",
         metavar="INPUT",
-        help="a file, a prepared folder, macs, clotho or audiocaps (or one split: clotho:test); without any, a sample",
+        help="a file, a folder or quoted glob of shards, a prepared folder, macs, clotho or audiocaps (or one split: "
+        "clotho:test); without any, a sample",
     )
     parser.add_argument("--merge", action="store_true", help="audit the inputs as one dataset, not side by side")
+    parser.add_argument("--sample", type=int, metavar="N", help="audit N whole clips, drawn from input of any size")
     _add_file_flags(parser, "caption", "clip", "hints", "tags", "annotator", "competence")
 
 
 def read_datasets(arguments: argparse.Namespace) -> list[CaptionTable]:
     reading = _options(arguments)
-    require_use(arguments.inputs, arguments.sheet)
+    require_use([*arguments.inputs, *(getattr(arguments, "against", None) or ())], arguments.sheet)
     tables = [sources.open_captions(name, reading, arguments.data_dir, want_hints=True) for name in arguments.inputs]
     names = distinct_names([table.name for table in tables], arguments.inputs)
     tables = [replace(table, name=name) for table, name in zip(tables, names, strict=True)]
     if arguments.merge and tables:
         return [CaptionTable.joined("merged", tables, "input")]
     return tables or [sources.sample_captions()]
+
+
+def read_against(arguments: argparse.Namespace) -> list[CaptionTable]:
+    return open_against(arguments.against or (), _options(arguments), arguments.data_dir)
+
+
+def add_row_flags(parser: argparse.ArgumentParser) -> None:
+    _add_file_flags(parser, "caption", "clip")
+
+
+def read_rows(arguments: argparse.Namespace) -> StoredRows:
+    require_use([arguments.input, *(arguments.against or ())], arguments.sheet)
+    return StoredRows.read(arguments.input, _options(arguments))
 
 
 def add_system_flags(parser: argparse.ArgumentParser) -> None:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal, Unpack
 
-from simdiv.core.arrays import Floats, sizes
+from simdiv.core.arrays import Floats, Ints, sizes
 from simdiv.core.errors import InputError, collected_warnings, warn
 from simdiv.core.files import FilePath
 from simdiv.core.inputs import as_texts
@@ -15,22 +16,25 @@ from simdiv.core.store import SHARED
 from simdiv.datasets.sources import open_captions
 from simdiv.jobs import review
 from simdiv.jobs.breakdown import breakdown
-from simdiv.jobs.variety import Variety, equal_size, variety
+from simdiv.jobs.curation import CurationOptions, junk_lists, likeness_lists, template_lists
+from simdiv.jobs.leakage import open_against
+from simdiv.jobs.variety import USUAL_CAPTIONS, Variety, beyond_words, equal_size, variety
 from simdiv.measures.batches import Agreement
-from simdiv.measures.catalogue import SimilarityOptions, options_for
+from simdiv.measures.catalogue import options_for
 from simdiv.measures.diversity.evidence import top_words
 from simdiv.measures.diversity.measure import DiversityOptions, measure_diversity, measure_ttr
+from simdiv.measures.diversity.order import mixed_order
 from simdiv.readers.audioset_labels import labels_of
 from simdiv.readers.caption_table import CaptionTable
 from simdiv.readers.cleanup import clean_caption
 from simdiv.readers.reader import require_use
 from simdiv.readers.roles import ReadOptions
+from simdiv.readers.sampling import at_most
 from simdiv.scoring.keywords import AgreementKeywords, IntervalKeywords
 from simdiv.scoring.measuring_captions import agreement
 from simdiv.scoring.result import Result, results_of
 from simdiv.stats.outcome import Outcome
 from simdiv.text import stopwords
-from simdiv.text.clips import Clips
 from simdiv.text.special_tokens import without_special_tokens
 
 _TOP_WORDS = 20
@@ -38,7 +42,7 @@ SIZE_KEYS = count_key("clips", "Clips", "The number of clips."), count_key("capt
 
 
 @dataclass(frozen=True, kw_only=True)
-class AuditOptions(SimilarityOptions):
+class AuditOptions(CurationOptions):
     by: str | Sequence[str] = ()
     hints: Sequence[str] | None = None
     labels: FilePath | None = None
@@ -47,6 +51,7 @@ class AuditOptions(SimilarityOptions):
     order: Literal["mixed", "given"] = DiversityOptions.order
     window: int = DiversityOptions.window
     sample_size: int | None = None
+    sample: int | None = None
     examples: int = 10
 
     def __post_init__(self) -> None:
@@ -78,6 +83,17 @@ class Audit:
     warnings: list[str] = field(default_factory=list)
     variety: Variety | None = None  # beside other datasets
     outcomes: dict[str, Outcome] = field(default_factory=dict)  # behind the results, for charts
+    beyond_words: dict[str, Any] = field(default_factory=dict)
+    against_reading: tuple[str, ...] = ()
+
+    @property
+    def reading(self) -> tuple[str, ...]:
+        return (*self.table.reading, *self.against_reading)
+
+    @cached_property
+    def order(self) -> Ints:
+        """Its start is a sample of the captions that does not depend on the order of the rows."""
+        return mixed_order(self.table.captions.words)
 
     @property
     def declared(self) -> dict[str, Key]:
@@ -88,12 +104,14 @@ class Audit:
         """What `simdiv audit --json` prints."""
         return {
             "name": self.table.name,
-            "reading": list(self.table.reading),
+            "reading": list(self.reading),
+            "is_sample": self.table.is_sample,
             "clips": self.table.captions.clip_count,
             "captions": len(self.table.captions.texts),
             **self.results,
             "preprocessed": self.preprocessed,
             **({"at_equal_size": asdict(self.variety)} if self.variety else {}),
+            "beyond_words": self.beyond_words,
             "top_words": self.top_words,
             "by": self.breakdowns,
             "review": self.review,
@@ -106,6 +124,11 @@ class Audit:
 def audit(
     source: Any,
     *,
+    against: Any = None,
+    sample: int | None = None,
+    threshold: float = AuditOptions.threshold,
+    meaning: bool = False,
+    meaning_threshold: float = AuditOptions.meaning_threshold,
     by: str | Sequence[str] = (),
     hints: Sequence[str] | None = None,
     labels: FilePath | None = None,
@@ -126,34 +149,50 @@ def audit(
     sheet: str | None = None,
     **options: Unpack[AuditKeywords],
 ) -> Audit:
-    """Audit a file, a `datasets` object, a data frame, or "macs", "clotho" or "audiocaps".
+    """Audit a file, a folder of shards, a `datasets` object, a data frame, or "macs", "clotho" or "audiocaps".
 
     Args:
+        against: another source, such as the training split, in which to look for these clips and captions.
+        sample: audit so many whole clips, drawn in one pass.
+        threshold: the Jaccard of words from which captions are near-duplicates.
+        meaning: also find near-duplicates by sBERT, from a cosine of `meaning_threshold`, and give the Vendi score.
         by: columns to break the results down by.
         hints: one list that every writer was shown. labels: AudioSet's list of segments, for AudioCaps's files.
         clean: first remove punctuation and spell out numbers and symbols, as for MACS.
         examples: how many clips and captions each list under `review` holds.
         The others are as for `read_captions`, `lexical_diversity`, `vocab_bias` and `caption_similarity`.
     """
-    chosen = given(locals(), "source", "data_dir")
+    chosen = given(locals(), "source", "against", "data_dir")
     reading = ReadOptions(**{name: chosen.pop(name) for name in ReadOptions.defaults() if name in chosen})
-    settings = AuditOptions.of(chosen)
-    require_use([source], sheet, encoding)
-    return audit_side_by_side([open_captions(source, reading, data_dir, want_hints=True)], settings)[0]
+    settings, others = AuditOptions.of(chosen | {"sample": sample}), [] if against is None else [against]
+    require_use([source, *others], sheet, encoding)
+    table = open_captions(source, reading, data_dir, want_hints=True)
+    return audit_side_by_side([table], settings, open_against(others, reading, data_dir))[0]
 
 
-def audit_side_by_side(tables: Sequence[CaptionTable], options: AuditOptions) -> list[Audit]:
-    """Several datasets are also compared at an equal number of words."""
-    tables = [_prepared(table, options) for table in tables]
-    if len(tables) == 1:
-        return [_audit(tables[0], options)]
+def audit_side_by_side(
+    tables: Sequence[CaptionTable], options: AuditOptions, against: Sequence[CaptionTable] = ()
+) -> list[Audit]:
+    """Several datasets are also compared at an equal number of words, and of captions."""
+    as_read = [at_most(table, options.sample) if options.sample else table for table in tables]
+    tables = [_with_hints(_tidied(table, options), options) for table in as_read]
+    against = [_tidied(table, options) for table in against]
     words = options.sample_size or equal_size([table.captions for table in tables])
-    audits = [_audit(table, replace(options, sample_size=words)) for table in tables]
-    return [replace(each, variety=variety(each.table.captions, words)) for each in audits]
+    sized = replace(options, sample_size=words) if len(tables) > 1 else options
+    audits = [_audit(table, read.captions.texts, against, sized) for table, read in zip(tables, as_read, strict=True)]
+    captions = min(USUAL_CAPTIONS, *(len(table.captions.texts) for table in tables))
+    # Loading a model takes longer than all the rest, so the Vendi score does not load one unasked.
+    has_model = any("sbert" in each.results.get("caption_similarity", ()) for each in audits)
+    context = options.context(SHARED) if has_model or options.meaning else None
+    for each in audits:
+        own = each.table.captions
+        each.variety = variety(own, words) if len(audits) > 1 else None
+        each.beyond_words = beyond_words(own, each.order[:captions], options.settings.get("sbert_model"), context)
+    return audits
 
 
-def _audit(table: CaptionTable, options: AuditOptions) -> Audit:
-    found = Audit(table)
+def _audit(table: CaptionTable, as_read: list[str], against: Sequence[CaptionTable], options: AuditOptions) -> Audit:
+    found = Audit(table, against_reading=tuple(line for other in against for line in other.reading))
     by = {name: found.table.column(name) for name in ([options.by] if isinstance(options.by, str) else options.by)}
     items = found.table.items()
 
@@ -175,19 +214,22 @@ def _audit(table: CaptionTable, options: AuditOptions) -> Audit:
         captions = found.table.captions
         found.breakdowns = {name: breakdown(captions, values, per_caption, closeness) for name, values in by.items()}
         found.review = review.review(found.table, per_caption, closeness, options.examples)
+        found.review |= template_lists(captions, found.order)
+        found.review |= junk_lists(table, as_read, options.language, options.examples)
+        found.review |= likeness_lists(table, against, options, options.examples)
     for message in found.warnings:
         warn(f"{table.name}: {message}")
     return found
 
 
-def _prepared(table: CaptionTable, options: AuditOptions) -> CaptionTable:
-    captions = table.captions
-    texts = without_special_tokens(captions.texts)
-    if options.clean or texts is not captions.texts:
-        cleaned = list(map(clean_caption, texts)) if options.clean else texts
-        table = replace(table, captions=Clips(cleaned, captions.clip_offsets, captions.grouped))
+def _tidied(table: CaptionTable, options: AuditOptions) -> CaptionTable:
+    texts = without_special_tokens(table.captions.texts)
+    return table.with_texts(list(map(clean_caption, texts)) if options.clean else texts)
+
+
+def _with_hints(table: CaptionTable, options: AuditOptions) -> CaptionTable:
     if options.hints is not None:
-        table = replace(table, hints=[tuple(as_texts("hints", options.hints))] * len(captions.texts))
+        table = replace(table, hints=[tuple(as_texts("hints", options.hints))] * len(table.captions.texts))
     elif options.labels is not None:
         table = replace(table, hints=list(map(tuple, labels_of(table.column("youtube_id"), options.labels))))
     return table

@@ -26,7 +26,7 @@ def review(
         lists["measure"] = measure
         lists["least_agreement"] = [
             {"clip": table.clip_name(clip), "agreement": float(agreement[clip]), "captions": captions.clip(clip)}
-            for clip in _lowest(agreement, most)
+            for clip in lowest(agreement, most)
         ]
         lists["outliers"] = _outliers(table, closeness, agreement, most)
     lists |= _duplicates(table, most)
@@ -34,7 +34,7 @@ def review(
         flagged = per_caption["fluency_errors"].nonzero()[0]
         lists["fluency_error_count"] = len(flagged)
         lists["fluency_errors"] = [
-            _caption(table, caption) | {"errors": list(fluency_errors(table.captions.texts[caption]))}
+            caption_row(table, caption) | {"errors": list(fluency_errors(table.captions.texts[caption]))}
             for caption in flagged[:most]
         ]
     if table.annotators:
@@ -50,9 +50,9 @@ def _outliers(table: CaptionTable, closeness: Floats, agreement: Floats, most: i
     among_others = ratio(agreement[clip] * pairs - closeness * others, pairs - others)
     lead = closeness - among_others
     return [
-        _caption(table, caption)
+        caption_row(table, caption)
         | {"to_others": float(closeness[caption]), "among_others": float(among_others[caption])}
-        for caption in _lowest(lead, most)
+        for caption in lowest(lead, most)
         if lead[caption] < -1e-9
     ]
 
@@ -62,7 +62,7 @@ def _duplicates(table: CaptionTable, most: int) -> dict[str, Any]:
     sentences, clip = table.captions.words.sentence_ids, table.captions.clip_of_caption
     counts = np.bincount(sentences)
     listed = []
-    for sentence in _lowest(np.where(counts > 1, -counts, np.nan), most):
+    for sentence in lowest(np.where(counts > 1, -counts, np.nan), most):
         copies = (sentences == sentence).nonzero()[0]
         clips = [table.clip_name(each) for each in np.unique(clip[copies])[:most]]
         listed.append({"caption": table.captions.texts[copies[0]], "count": len(copies), "clips": clips})
@@ -107,13 +107,13 @@ def _competence(table: CaptionTable, names: list[str], annotator: Ints) -> Float
     return np.full(len(names), np.nan)
 
 
-def _caption(table: CaptionTable, caption: int) -> dict[str, Any]:
+def caption_row(table: CaptionTable, caption: int) -> dict[str, Any]:
     annotator = {"annotator": table.annotators[caption]} if table.annotators else {}
     clip = table.clip_name(table.captions.clip_of_caption[caption])
     return {"clip": clip, "caption": table.captions.texts[caption], **annotator}
 
 
-def _lowest(values: Floats, most: int) -> list[int]:
+def lowest(values: Floats, most: int) -> list[int]:
     """The places of the smallest values that are not NaN."""
     defined = (values == values).nonzero()[0]
     if len(defined) > most > 0:

@@ -1,17 +1,26 @@
-"""Which of several datasets has the most varied words, at an equal number of words."""
+"""Which of several datasets has the most varied words, at an equal number of words; and more at equal size."""
 
 import math
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from simdiv.core.arrays import offsets_of
+from simdiv.core.arrays import Ints, offsets_of
 from simdiv.measures.diversity.formulas import expected_ttr
 from simdiv.measures.diversity.order import caption_hashes
+from simdiv.measures.diversity.self_bleu import self_bleu
+from simdiv.measures.diversity.vendi import vendi
+from simdiv.measures.embeddings import embed
+from simdiv.measures.pair_scorers import Context
+from simdiv.readers.columns import pick
 from simdiv.text.clips import Clips
+from simdiv.text.ngrams import NgramCounts
 
 _USUAL_WORDS = 10_000  # in much larger samples, new words are mostly misspellings and names
+USUAL_CAPTIONS = 2000
 _GROUPS = 20
 _CRITICAL = 2.1  # Student's t for 95% with that many groups
 
@@ -47,3 +56,18 @@ def variety(captions: Clips, words: int) -> Variety:
     draws = max(1, min(words, *(int(rest.sum()) for rest in rests)))
     without_a_group = [words * expected_ttr(rest, draws, "ttr_at_size") for rest in rests]
     return Variety(words, vocabulary, float(np.std(without_a_group) * math.sqrt(_GROUPS - 1)))
+
+
+def beyond_words(captions: Clips, drawn: Ints, model: Any, context: Context | None) -> dict[str, Any]:
+    """Of the `drawn` captions, since all three grow with their number. Without a context, no model runs."""
+    texts = pick(captions.texts, drawn)
+    joined = "\n".join(texts).encode("utf-8", "surrogatepass")
+    figures: dict[str, Any] = {
+        "captions": len(drawn),
+        "self_bleu": float(self_bleu(NgramCounts.of(captions.words.take(drawn)), np.array([0, len(drawn)])).mean()),
+        "compression_ratio": len(joined) / len(zlib.compress(joined, 9)),
+    }
+    if context:
+        embeddings = embed(texts, model, context)
+        figures |= {"vendi_score": vendi(embeddings), "model": embeddings.model}
+    return figures

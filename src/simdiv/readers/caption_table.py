@@ -12,6 +12,7 @@ from simdiv.core.errors import unknown
 from simdiv.core.items import Items
 from simdiv.readers import roles
 from simdiv.readers.cells import composed, texts_of
+from simdiv.readers.clip_ids import without_caption_numbers
 from simdiv.readers.columns import pick, simplified
 from simdiv.readers.places import Places
 from simdiv.text.clips import Clips
@@ -28,15 +29,27 @@ class CaptionTable:
     reading: tuple[str, ...] = ()  # how it was read, a line for each file
     clip_column: str | None = None  # where the ids are from
     by_line: bool = False  # whether it is plain text, in which an empty line holds an item's place
+    is_sample: bool = False  # whether clips were left out at random
     # The rest have an entry for each caption.
     hints: list[tuple[str, ...]] | None = None  # what its writer was shown
     tags: list[tuple[str, ...]] | None = None  # what its writer ticked
     annotators: list[str] | None = None
     competences: list[float] | None = None
     columns: dict[str, list[Any]] = field(default_factory=dict)  # all but the captions, to break results down by
+    origins: Ints | None = None  # its place among one file's captions, counted row after row
 
     def clip_name(self, clip: int) -> str:
         return self.clip_ids[clip] if self.clip_ids else f"item {clip + 1}"
+
+    def recordings(self) -> list[str] | None:
+        """Each clip's id without the start time that tells the stretches of one recording apart."""
+        if self.clip_ids is None or self.clip_column not in self.columns:
+            return self.clip_ids
+        return without_caption_numbers(texts_of(pick(self.columns[self.clip_column], self.captions.clip_offsets[:-1])))
+
+    def with_texts(self, texts: list[str]) -> Self:
+        captions = self.captions
+        return self if texts is captions.texts else replace(self, captions=Clips(texts, captions.clip_offsets, captions.grouped))
 
     def items(self) -> Items:
         """The clips, with those columns that have one value for each clip."""
@@ -76,6 +89,7 @@ class CaptionTable:
             captions=Clips(take(self.captions.texts), offsets, grouped=len(captions) > len(lengths)),
             clip_ids=self.clip_ids and pick(self.clip_ids, clips),
             places=self.places[clips],
+            origins=None if self.origins is None else self.origins[captions],
             columns={name: take(cells) for name, cells in self.columns.items()},
             **{attribute: take(getattr(self, attribute)) for attribute in _PER_CAPTION},
         )
@@ -108,6 +122,7 @@ class CaptionTable:
             places=Places.joined([table.places for table in tables]),
             clip_column=tables[0].clip_column,
             reading=tuple(line for table in tables for line in table.reading),
+            is_sample=any(table.is_sample for table in tables),
             columns=columns,
             **{attribute: join([getattr(table, attribute) for table in tables]) for attribute in known},
         )

@@ -17,6 +17,7 @@ from simdiv.core.files import MAX_FILE_BYTES
 from simdiv.core.inputs import MAX_TEXT_LENGTH
 from simdiv.core.keywords import given, public
 from simdiv.readers import roles, values
+from simdiv.readers.blocks import read_blocks
 from simdiv.readers.caption_table import CaptionTable
 from simdiv.readers.cells import counted, list_in, names_in, number_in, text_of, texts_of
 from simdiv.readers.clip_ids import clip_column, ids_in, start_column
@@ -25,6 +26,7 @@ from simdiv.readers.places import Places
 from simdiv.readers.reader import read_columns, require_use, short_name
 from simdiv.readers.roles import ANY_CAPTIONS as ANY_CAPTIONS
 from simdiv.readers.roles import ReadOptions, Tiers
+from simdiv.readers.sampling import drawn_rows
 from simdiv.text.clips import Clips
 
 NO_CLIP_COLUMN = "no column is known to name the clip, so each row is one"
@@ -69,10 +71,18 @@ def caption_table(source: Any, options: ReadOptions, tiers: Tiers = ANY_CAPTIONS
     if isinstance(source, Mapping) and source and all(hasattr(split, "with_format") for split in source.values()):
         splits = [replace(caption_table(split, options, tiers), name=str(name)) for name, split in source.items()]
         return CaptionTable.joined("dataset", splits, "split")
-    return _grouped(short_name(source), read_columns(source, options.layout(tiers)), options, tiers)
+    name, layout = short_name(source), options.layout(tiers)
+    if options.sample is None:
+        return grouped(name, read_columns(source, layout), options, tiers)
+    columns, rows = drawn_rows(
+        name, read_blocks(source, layout), options.sample, lambda block: grouped(name, block, options, tiers).clip_column
+    )
+    if rows > len(columns):
+        columns = replace(columns, source=f"{columns.source}, a sample of its {counted(rows, 'row')}")
+    return replace(grouped(name, columns, options, tiers), is_sample=rows > len(columns))
 
 
-def _grouped(name: str, columns: Columns, options: ReadOptions, tiers: Tiers) -> CaptionTable:
+def grouped(name: str, columns: Columns, options: ReadOptions, tiers: Tiers) -> CaptionTable:
     if not len(columns):
         raise InputError(f"{columns.source} holds no captions.")
     text_columns = roles.text_columns(columns, options.caption_column, *tiers)
@@ -90,6 +100,7 @@ def _grouped(name: str, columns: Columns, options: ReadOptions, tiers: Tiers) ->
         warn(f"{columns.source}: rows without a caption were left out: {columns.unit} {numbers}.")
     others = beside_captions(columns, text_columns, flat.offsets, kept)
     table = _with_roles(name, texts if len(kept) == len(texts) else pick(texts, kept), others, options)
+    table = replace(table, origins=kept)
 
     # A row with several captions is a clip of its own, even if another row has its id.
     a_row_a_clip = len(texts) > len(columns)

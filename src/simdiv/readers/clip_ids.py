@@ -97,10 +97,7 @@ def ids_in(columns: Columns, column: str, *, with_starts: bool) -> list[str]:
     ids = texts_of(columns.cells[column])
     if "" in ids:
         raise InputError(f"{columns.place(ids.index(''))}: the cell under {column!r} is empty.")
-    some = values.sample(ids)
-    if all(map(_CAPTION_NUMBER.search, some)):
-        bare = [_CAPTION_NUMBER.sub("", clip) for clip in ids]
-        ids = bare if _varies(bare) or values.main_kind(bare) is Kind.FILE else ids
+    ids = without_caption_numbers(ids)
     start = start_column(columns) if with_starts else None
     if start is None or start == column:
         return ids
@@ -110,6 +107,13 @@ def ids_in(columns: Columns, column: str, *, with_starts: bool) -> list[str]:
         f"{clip}_{start.replace(', ', '_')}" if stretches[clip] > 1 else clip
         for clip, start in zip(ids, starts, strict=True)
     ]
+
+
+def without_caption_numbers(ids: list[str]) -> list[str]:
+    if not all(map(_CAPTION_NUMBER.search, values.sample(ids))):
+        return ids
+    bare = [_CAPTION_NUMBER.sub("", clip) for clip in ids]
+    return bare if _varies(bare) or values.main_kind(bare) is Kind.FILE else ids
 
 
 def start_column(columns: Columns) -> str | None:

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeAlias
 
 from simdiv.core.arrays import Ints
 from simdiv.core.errors import InputError, some_of
@@ -32,6 +32,7 @@ class Layout:
     starts_with_ids: bool = False  # the user says so of plain text
     keep_empty_lines: bool = False  # in plain text, where a model's empty output must keep its place
     verbatim: bool = False  # keep the spaces at the start of a cell
+    as_stored: bool = False  # for writing rows again: JSON's numbers stay numbers, and no column is added
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +45,17 @@ class Columns:
     unit: str = "line"
     headed: bool = True  # whether the file names its columns
     looked_up: frozenset[str] = frozenset()  # columns from a side table, such as COCO's images; never guessed
+    records: Sequence[Any] = ()  # the dicts that the rows are, if `as_stored`: some may lack a field
 
     def __len__(self) -> int:
         return len(self.numbers)
 
     def place(self, row: int) -> str:
         return f"{self.source}, {self.unit} {self.numbers[row]}"
+
+    def only(self, rows: Ints) -> Self:
+        cells = {name: pick(column, rows) for name, column in self.cells.items()}
+        return replace(self, cells=cells, numbers=pick(self.numbers, rows), records=())
 
     def own(self) -> list[str]:
         return [column for column in self.cells if column not in self.looked_up]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from simdiv.readers.formats.nested import MAX_YAML_BYTES, read_json, read_yaml
 from simdiv.readers.formats.records import unnested
 from simdiv.readers.formats.typed import read_object, read_parquet
 from simdiv.readers.formats.workbook import read_workbook
+from simdiv.readers.shards import as_one, shards_of, stacked
 
 _TEXT_FORMATS = {
     **dict.fromkeys((".csv", ".tsv"), read_delimited),
@@ -28,25 +29,40 @@ _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 
 
 def read_columns(source: Any, layout: Layout) -> Columns:
+    if is_path(source) and (files := shards_of(source)):
+        if (size := sum(path.stat().st_size for path in files if path.suffix != ".parquet")) > layout.file.most_bytes:
+            limit = layout.file.most_bytes >> 20
+            raise InputError(f"{source} is {size >> 20:,} MB; the limit is {limit:,} MB. An audit can take a --sample.")
+        parts = ((path, read_columns(path, layout)) for path in files)
+        return stacked(str(source), list(as_one(str(source), parts, files, label=not layout.as_stored)))
     columns = _read_file(source, layout) if is_path(source) else read_object(source, type(source).__name__, layout)
     return unnested(columns, layout)
 
 
 def _read_file(source: FilePath, layout: Layout) -> Columns:
-    path = existing_file(source, most_bytes=None)
-    ending, most_bytes = Path(_unpacked_name(path)).suffix.lower(), layout.file.most_bytes
+    path, most_bytes = existing_file(source, most_bytes=None), layout.file.most_bytes
     if path.suffix.lower() == ".parquet":
         return read_parquet(path, most_bytes)
     if path.suffix.lower() == ".xlsx":
         return read_workbook(path, layout)
+    most_bytes = min(most_bytes, MAX_YAML_BYTES) if parser_for(path, "") is read_yaml else most_bytes
+    text = read_text(path, layout.file.encoding, most_bytes)
+    return parser_for(path, text)(text, str(path), layout)
+
+
+def parser_for(path: Path, start: str) -> Callable[[str, str, Layout], Columns]:
+    """By a text file's ending, and by how it starts."""
+    ending = ending_of(path)
     if parse := _TEXT_FORMATS.get(".txt" if _PLAIN_ENDING.fullmatch(ending) else ending):
-        most_bytes = min(most_bytes, MAX_YAML_BYTES) if parse is read_yaml else most_bytes
-        text = read_text(path, layout.file.encoding, most_bytes)
-        return (read_json if parse is read_plain and _JSON_START.match(text) else parse)(text, str(path), layout)
+        return read_json if parse is read_plain and _JSON_START.match(start) else parse
     raise InputError(
         f"{path}: cannot read a {ending + path.name.removeprefix(_unpacked_name(path))} file. "
         f"Save it as one of: {', '.join(_TEXT_FORMATS)}, .parquet, .xlsx."
     )
+
+
+def ending_of(path: Path) -> str:
+    return Path(_unpacked_name(path)).suffix.lower()
 
 
 def require_use(sources: Sequence[Any], sheet: str | None, encoding: str | None = None) -> None:
@@ -69,7 +85,12 @@ def is_path(source: Any) -> bool:
 
 
 def short_name(source: Any) -> str:
-    return Path(_unpacked_name(Path(source))).stem if is_path(source) else "dataset"
+    if not is_path(source):
+        return "dataset"
+    path = Path(source)
+    if path.is_dir() or (not path.is_file() and "*" in path.name):
+        return path.absolute().name if path.is_dir() else str(path)
+    return Path(_unpacked_name(path)).stem
 
 
 def _unpacked_name(path: Path) -> str:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TypeAlias
 
 from simdiv.core.errors import some_of
+from simdiv.core.options import require_whole
 from simdiv.readers import values
 from simdiv.readers.columns import Column, Columns, FileOptions, Layout, simplified
 
@@ -75,6 +76,11 @@ class ReadOptions(FileOptions):
     tags_column: Column | None = None
     annotator_column: Column | None = None
     competence_column: Column | None = None
+    sample: int | None = None  # read only so many clips, drawn at random
+
+    def __post_init__(self) -> None:
+        if self.sample is not None:
+            require_whole("sample", self.sample)
 
     def layout(self, tiers: Tiers = ANY_CAPTIONS) -> Layout:
         chosen = (self.caption_column, self.clip_column, self.hints_column, self.annotator_column)

@@ -29,6 +29,7 @@ def lexical_diversity(
     mtld_threshold: float = DiversityOptions.mtld_threshold,
     hdd_draws: int = DiversityOptions.hdd_draws,
     sample_size: int | None = None,
+    self_bleu: bool = False,
     train_captions: CaptionRows | None = None,
     top_words: int = DiversityOptions.top_words,
     **options: Unpack[ResultKeywords],
@@ -42,6 +43,7 @@ def lexical_diversity(
             row order never matters; "given" is the order of the rows, as for running text.
         window: MATTR's window (100). mtld_threshold (0.72) and hdd_draws (42) set MTLD and HD-D.
         sample_size: adds `ttr_at_size`, the TTR expected of that many tokens, which compares corpora fairly.
+        self_bleu: adds `self_bleu`, each caption against all the others; with lists, also `local_self_bleu`.
         train_captions: adds `novel_sentences` and `train_vocab_used`.
         details: adds per-clip values, the `top_words` (20) most frequent words, and curves.
         confidence: adds intervals, such as 0.95, to the keys that are means.

@@ -1,11 +1,15 @@
 """An audit as tables. The first four follow the paper's Tables 3 to 6, with a column for each dataset."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from simdiv.core.tables import Table, number
 from simdiv.jobs.audit import SIZE_KEYS, Audit
+from simdiv.measures.diversity.keys import BEYOND_WORDS
+from simdiv.readers.cells import counted
 from simdiv.scoring.result import Result
 from simdiv.stats.estimate import Estimate
+from simdiv.views.curation import curation_tables
 from simdiv.views.result_tables import Estimates, legend, rows_of
 
 _SIZE = ("clips", "captions", "token_count", "vocab_size", "unique_sentences", "sentence_length")
@@ -31,6 +35,7 @@ def summary_tables(audits: Sequence[Audit]) -> list[Table]:
     tables = [
         Table("Size", header, size, legend(audits[0].results["lexical_diversity"])),
         Table("Lexical diversity", header, diversity, caution),
+        _beyond_words(header, [audit.beyond_words for audit in audits]),
     ]
     for title, module in (("Vocabulary bias", "vocab_bias"), ("Agreement within clips", "caption_similarity")):
         results = [audit.results.get(module, Result()) for audit in audits]
@@ -40,6 +45,13 @@ def summary_tables(audits: Sequence[Audit]) -> list[Table]:
         if keys:
             tables.append(Table(title, header, rows_of([result.estimates for result in results], keys)))
     return tables
+
+
+def _beyond_words(header: list[str], figures: Sequence[Mapping[str, Any]]) -> Table:
+    keys = [key for key in BEYOND_WORDS if key.name in figures[0]]
+    rows = [[key.label, *(number(each[key.name], key.style) for each in figures)] for key in keys]
+    title = f"Diversity beyond words, in {counted(figures[0]['captions'], 'caption')}{' of each' * (len(figures) > 1)}"
+    return Table(title, header, rows, " ".join(f"{key.label}: {key.meaning}" for key in keys))
 
 
 def breakdown_tables(audit: Audit) -> list[Table]:
@@ -87,7 +99,7 @@ def review_tables(audit: Audit, most: int | None = None) -> list[Table]:
         ("annotators to look at", ["Annotator", "Why", "Captions", "Tag bias", "Competence"], annotators, 2),
     ]
     name = audit.table.name
-    return [
+    return curation_tables(name, lists, most) + [
         Table(f"{name}: {title}", header, rows, text_columns=texts) for title, header, rows, texts in tables if rows
     ]
 

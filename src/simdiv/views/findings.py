@@ -6,14 +6,17 @@ from typing import Any
 
 from simdiv.core.errors import some_of
 from simdiv.jobs.audit import Audit
+from simdiv.views.curation import curation_findings
 
 
 def findings(audit: Audit) -> list[str]:
     report = audit.as_dict()
     parts = (
+        _sample(report),
         _diversity(report),
         _agreement(report.get("caption_similarity", {})),
         _bias(report),
+        curation_findings(audit.review, report["captions"]),
         _to_review(audit.review),
     )
     return [sentence for part in parts for sentence in part]
@@ -34,6 +37,14 @@ def comparison(audits: Sequence[Audit]) -> list[str]:
     else:
         verdict = f"{first} is more varied than {' and '.join(others)}"
     return [f"{verdict}: among {best.words:,} words of each, the number of different ones is {counts}."]
+
+
+def _sample(report: dict[str, Any]) -> Iterator[str]:
+    if report["is_sample"]:
+        yield (
+            f"This is a random sample of {report['clips']:,} whole clips. The whole has more different words, "
+            "and a larger share of duplicates and of captions that its splits have in common."
+        )
 
 
 def _diversity(report: dict[str, Any]) -> Iterator[str]:

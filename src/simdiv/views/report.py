@@ -35,7 +35,7 @@ def write_report(audits: Sequence[Audit], path: FilePath) -> None:
 
 def _findings(audit: Audit) -> list[Markup]:
     notices = (html.paragraph(text, "notice") for text in audit.warnings)
-    return [html.part("findings", findings(audit)), *notices, *map(html.paragraph, audit.table.reading)]
+    return [html.part("findings", findings(audit)), *notices, *map(html.paragraph, audit.reading)]
 
 
 def _charts(audit: Audit) -> list[Markup]:

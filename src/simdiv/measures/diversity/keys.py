@@ -17,10 +17,19 @@ KEYS = (
         _share(f"distinct_{n}", f"Distinct-{n}", f"Different {runs} over all of them; it falls as a corpus grows.")
         for n, runs in enumerate(("words", *(f"runs of {n} words" for n in (2, 3, 4))), start=1)
     ),
+    _share("self_bleu", "Self-BLEU", "A caption's BLEU-4 against all the others; it rises as a corpus grows."),
+    _share("local_self_bleu", "Local self-BLEU", "A caption's BLEU-4 against the others of its list."),
     count_key("vocab_size", "Vocabulary", "The number of different words."),
     count_key("token_count", "Words", "The number of words."),
     count_key("unique_sentences", "Unique sentences", "The number of different sequences of words."),
     count_key("sentence_length", "Sentence length", "The mean number of words in a caption.", ".2f"),
     _share("novel_sentences", "Novel sentences", "The share of captions that are in no training clip.", style=".1%"),
     _share("train_vocab_used", "Training vocabulary used", "The share of the training words that occur.", style=".1%"),
+)
+
+# The audit gives these at an equal number of captions.
+BEYOND_WORDS = (
+    _share("self_bleu", "Self-BLEU", "Higher where captions share their phrases."),
+    count_key("compression_ratio", "Compression ratio", "Higher where the text repeats itself.", ".2f"),
+    count_key("vendi_score", "Vendi score", "The effective number of different meanings.", ".1f"),
 )

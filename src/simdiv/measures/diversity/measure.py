@@ -6,18 +6,20 @@ from typing import Any, Literal
 
 import numpy as np
 
-from simdiv.core.arrays import Ints
-from simdiv.core.errors import unknown
+from simdiv.core.arrays import Ints, segment_means
+from simdiv.core.errors import undefined, unknown
 from simdiv.core.options import LanguageOptions, require_fraction, require_whole
 from simdiv.core.store import Store
 from simdiv.measures.diversity import evidence, formulas
 from simdiv.measures.diversity.keys import KEYS
 from simdiv.measures.diversity.novelty import Training
 from simdiv.measures.diversity.order import mixed_order
+from simdiv.measures.diversity.self_bleu import self_bleu
 from simdiv.stats.outcome import Outcome
 from simdiv.stats.statistic import Statistic
 from simdiv.text.clips import Clips
 from simdiv.text.lemmas import require_lemmas
+from simdiv.text.ngrams import NgramCounts
 from simdiv.text.shapes import as_caption_rows
 from simdiv.text.stopwords import stopwords
 from simdiv.text.tokens import Tokens
@@ -33,6 +35,7 @@ class DiversityOptions(LanguageOptions):
     mtld_threshold: float = 0.72
     hdd_draws: int = 42
     sample_size: int | None = None
+    self_bleu: bool = False
     train_captions: Any = None
     top_words: int = 20
 
@@ -65,6 +68,8 @@ def measure_diversity(captions: Clips, options: DiversityOptions, store: Store) 
     if options.sample_size is not None:
         values["ttr_at_size"] = formulas.expected_ttr(tokens.frequencies, options.sample_size, "ttr_at_size")
     values |= formulas.distinct_n(tokens)
+    if options.self_bleu:
+        values |= _self_bleu(captions, tokens)
     values["token_count"] = len(tokens.ids)
     values["unique_sentences"] = int(captions.words.sentence_ids.max()) + 1
     over_captions = partial(Statistic.mean, clip_offsets=captions.clip_offsets)
@@ -89,6 +94,21 @@ def measure_ttr(captions: Clips, tokens: Tokens) -> Outcome:
     if captions.grouped:
         values["local_ttr"] = Statistic.mean(formulas.local_ttr(tokens, captions.clip_offsets), with_spread=True)
     return Outcome(values | {"vocab_size": int(np.count_nonzero(tokens.frequencies))}, keys=KEYS)
+
+
+def _self_bleu(captions: Clips, tokens: Tokens) -> dict[str, Statistic | float]:
+    """Over all captions it is no `Statistic`: each one's score depends on the whole corpus, so no interval holds."""
+    counts, values = NgramCounts.of(tokens), dict[str, Statistic | float]()
+    if len(tokens) > 1:
+        values["self_bleu"] = float(self_bleu(counts, np.array([0, len(tokens)])).mean())
+    else:
+        values["self_bleu"] = undefined("self_bleu", "there is only one caption.")
+    if captions.grouped:
+        if len(tokens) == captions.clip_count:
+            undefined("local_self_bleu", "no list has two captions.")
+        by_list = segment_means(self_bleu(counts, captions.clip_offsets), captions.clip_offsets)
+        values["local_self_bleu"] = Statistic.mean(by_list)
+    return values
 
 
 def _sentence_lengths(words: Tokens) -> Ints:

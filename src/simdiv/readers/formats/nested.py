@@ -19,13 +19,14 @@ def read_json(text: str, source: str, layout: Layout) -> Columns:
     if not text.strip():
         raise InputError(f"{source} is empty.")
     start = len(text) - len(text.lstrip())
-    value, end = _json_value(text, start, source, first_line=1)
+    decoder = json.JSONDecoder() if layout.as_stored else _JSON
+    value, end = _json_value(decoder, text, start, source, first_line=1)
     if not text[end:].strip():
         return _shallow(table_of(value, source, layout))
     lines = {number: line.strip() for number, line in enumerate(lines_of(text), start=1) if line.strip()}
     records = []
     for number, line in lines.items():
-        record, end = _json_value(line, 0, source, number)
+        record, end = _json_value(decoder, line, 0, source, number)
         if end < len(line):
             raise InputError(f"{source}, line {number}: there is more after the JSON value.")
         records.append(record)
@@ -41,9 +42,9 @@ def read_yaml(text: str, source: str, layout: Layout) -> Columns:
         raise _too_deep(source) from error
 
 
-def _json_value(text: str, start: int, source: str, first_line: int) -> tuple[Any, int]:
+def _json_value(decoder: json.JSONDecoder, text: str, start: int, source: str, first_line: int) -> tuple[Any, int]:
     try:
-        return _JSON.raw_decode(text, start)
+        return decoder.raw_decode(text, start)
     except json.JSONDecodeError as error:
         raise InputError(f"{source}, line {first_line + error.lineno - 1}: this is not JSON ({error.msg}).") from error
     except RecursionError as error:

@@ -32,7 +32,8 @@ def table_of(value: Any, source: str, layout: Layout, lines: Sequence[int] | Non
     if _are_rows(value):
         cells = {numbered(place): list(column) for place, column in enumerate(zip(*value, strict=True))}
         return Columns(source, cells, numbers, unit, headed=False)
-    return Columns(source, _fields(value, source), numbers, unit)
+    records = value if layout.as_stored and all(isinstance(record, dict) for record in value) else ()
+    return Columns(source, _fields(value, source), numbers, unit, records=records)
 
 
 def unnested(columns: Columns, layout: Layout) -> Columns:

@@ -1,6 +1,8 @@
 """Sources whose columns have types: Parquet, `datasets` objects, data frames, and Python's own containers."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +17,9 @@ _BATCH_ROWS = 1024
 
 def read_parquet(path: Path, most_bytes: int) -> Columns:
     """A few bytes of Parquet can stand for billions of values, so the limit is on what comes out."""
-    import pyarrow
-    from pyarrow.parquet import ParquetFile
-
     too_large = InputError(f"{path} unpacks to more than the limit of {most_bytes >> 20:,} MB.")
-    try:
-        file = ParquetFile(path)
-        cells: dict[str, list[Any]] = {field.name: [] for field in file.schema_arrow if not _is_media(field.type)}
+    with _parquet_file(path) as (file, names):
+        cells: dict[str, list[Any]] = {name: [] for name in names}
         groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
         chunks = (group.column(column) for group in groups for column in range(group.num_columns))
         wanted = (chunk for chunk in chunks if chunk.path_in_schema.partition(".")[0] in cells)
@@ -33,17 +31,41 @@ def read_parquet(path: Path, most_bytes: int) -> Columns:
                 raise too_large
             for name, values in batch.to_pydict().items():
                 cells[name] += values
+    return _columns(str(path), cells)
+
+
+def parquet_blocks(path: Path, rows: int) -> Iterator[Columns]:
+    with _parquet_file(path) as (file, names):
+        first = 1
+        for group in range(file.num_row_groups):  # asked for all at once, Arrow reads ahead
+            for batch in file.iter_batches(rows, [group], names):
+                yield replace(_columns(str(path), batch.to_pydict()), numbers=range(first, first := first + len(batch)))
+
+
+@contextmanager
+def _parquet_file(path: Path) -> Iterator[tuple[Any, list[str]]]:
+    """With the names of the columns to read."""
+    import pyarrow
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        with ParquetFile(path) as file:
+            yield file, [field.name for field in file.schema_arrow if not is_media(field.type)]
     except (pyarrow.ArrowException, OSError, UnicodeError, OverflowError) as error:
         raise InputError(f"{path} is not a readable Parquet file: {error}") from error
-    return _columns(str(path), cells)
+
+
+def without_media(data: Any) -> Any:
+    """A `datasets` object that gives plain Python values."""
+    if data.features:
+        data = data.remove_columns([field.name for field in data.features.arrow_schema if is_media(field.type)])
+    return data.with_format(None)
 
 
 def read_object(data: Any, name: str, layout: Layout) -> Columns:
     """A `Dataset`, `IterableDataset`, data frame or Arrow table; or dicts and lists, as JSON would give them."""
     if hasattr(data, "with_format"):
-        if data.features:
-            data = data.remove_columns([field.name for field in data.features.arrow_schema if _is_media(field.type)])
-        data = data.with_format(None)
+        data = without_media(data)
         return _columns(name, data[:]) if hasattr(data, "__len__") else table_of(list(data), name, layout)
     if hasattr(data, "reset_index") and any(
         level not in (None, *getattr(data, "columns", ())) for level in data.index.names
@@ -77,6 +99,6 @@ def _plain_cells(cells: list[Any]) -> list[Any]:
     return [_plain_cells(cell.tolist()) if getattr(cell, "ndim", 0) else cell for cell in cells]
 
 
-def _is_media(arrow_type: Any) -> bool:
+def is_media(arrow_type: Any) -> bool:
     """Audio and images are large, and reading them would decode them."""
     return "binary" in str(arrow_type)

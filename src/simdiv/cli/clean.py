@@ -1,0 +1,132 @@
+"""`simdiv clean`."""
+
+import argparse
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from simdiv.cli import arguments as flags
+from simdiv.cli import reading
+from simdiv.cli.audit import add_likeness_flags
+from simdiv.cli.output import print_json, print_paragraph, print_reading, print_table
+from simdiv.core.errors import InputError, unknown
+from simdiv.core.files import replacing
+from simdiv.core.tables import Table, number
+from simdiv.jobs import clean
+from simdiv.jobs.corrections import grammar_library
+from simdiv.jobs.curation import CurationOptions
+from simdiv.jobs.row_files import WRITERS, require_writable, write_rows
+from simdiv.readers.cells import counted
+from simdiv.readers.rows import StoredRows
+from simdiv.readers.shards import shards_of
+from simdiv.views.formats import write_csv
+
+_REASON, _DETAIL = "removed_because", "removed_for"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", metavar="INPUT", help="a file, or a folder or quoted glob of shards")
+    parser.add_argument(
+        "--output",
+        required=True,
+        type=Path,
+        metavar="PATH",
+        help=f"for the rows to keep: {', '.join(WRITERS)}. The others go beside it, to NAME.removed.ENDING",
+    )
+    for flag, kinds, text in (("--keep", clean.BY_DEFAULT, "do not remove"), ("--remove", clean.ON_REQUEST, "also")):
+        parser.add_argument(flag, action="append", default=[], metavar="KIND", help=f"{text}: {', '.join(kinds)}")
+    parser.add_argument(
+        "--fix", action="store_true", help="correct spelling, a/an and doubled words; lists them in NAME.changes.csv"
+    )
+    parser.add_argument("--language", help="of the captions (default: en)")
+    parser.add_argument("--json", action="store_true", help="print the summary as JSON")
+    add_likeness_flags(parser)
+    flags.add_model_flags(parser)
+    parser.add_argument("--sbert-model", metavar="MODEL", help="for --meaning")
+    reading.add_row_flags(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    options, kinds = CurationOptions.of(flags.given(arguments, CurationOptions.defaults())), _kinds(arguments)
+    if not (arguments.against or "near-duplicates" in kinds):
+        options.refuse(["meaning", "threshold"], "it is for --against and --remove near-duplicates.")
+    if arguments.fix:
+        grammar_library()
+    paths = _outputs(arguments)
+    stored, against = reading.read_rows(arguments), reading.read_against(arguments)
+    require_writable(stored, paths["kept"])
+    cleaning = clean.decide(stored, against, kinds, options)
+    changes: list[dict[str, Any]] = []
+    if arguments.fix:
+        stored, changes = clean.corrected(stored, cleaning.kept, options.language)
+    removals = cleaning.removed.values()
+    added = {
+        _unused(_REASON, stored): [removal.reason for removal in removals],
+        _unused(_DETAIL, stored): [removal.detail for removal in removals],
+    }
+    with ExitStack() as stack:  # no file appears before all are written
+        drafts = {name: stack.enter_context(replacing(path)) for name, path in paths.items()}
+        write_rows(stored, cleaning.kept, {}, drafts["kept"])
+        write_rows(stored, np.array(list(cleaning.removed), np.int64), added, drafts["removed"])
+        if arguments.fix:
+            write_csv(changes, drafts["changes"])
+    summary = {
+        "reading": [line for table in (stored.table, *against) for line in table.reading],
+        "rows": len(stored.columns),
+        "kept": len(cleaning.kept),
+        "removed": len(cleaning.removed),
+        "reasons": cleaning.reasons,
+        "changes": dict(Counter(change["kind"] for change in changes)),
+        "files": {name: str(path) for name, path in paths.items()},
+    }
+    if arguments.json:
+        print_json({"": summary})
+    else:
+        _print(summary)
+
+
+def _kinds(arguments: argparse.Namespace) -> set[str]:
+    keep, remove = ({kind for value in values for kind in value.split(",")} for values in (arguments.keep, arguments.remove))
+    for kind in sorted((keep | remove).difference(clean.BY_DEFAULT, clean.ON_REQUEST)):
+        raise unknown("kind of row", kind, clean.BY_DEFAULT + clean.ON_REQUEST)
+    for kind in sorted(keep & remove):
+        raise InputError(f"{kind} stands under both --keep and --remove.")
+    return remove.union(clean.BY_DEFAULT) - keep
+
+
+def _outputs(arguments: argparse.Namespace) -> dict[str, Path]:
+    kept = arguments.output
+    if kept.suffix.lower() not in WRITERS:
+        raise InputError(f"--output is {kept}, but its name must end in one of: {', '.join(WRITERS)}.")
+    paths = {"kept": kept, "removed": kept.with_suffix(f".removed{kept.suffix}")}
+    paths |= {"changes": kept.with_suffix(".changes.csv")} if arguments.fix else {}
+    for path in paths.values():
+        if path.is_dir():
+            raise InputError(f"{path} is a folder, but a file is to be written there.")
+        for source in (arguments.input, *(arguments.against or ())):
+            if Path(source).is_dir() and path.resolve().is_relative_to(Path(source).resolve()):
+                raise InputError(f"{path} would become a part of the input {source}. Write it outside that folder.")
+            files = shards_of(source) or [Path(source)] if path.exists() else []
+            if any(file.exists() and file.samefile(path) for file in files):
+                raise InputError(f"{path} is an input, and is never overwritten. Give --output another name.")
+    return paths
+
+
+def _unused(name: str, stored: StoredRows) -> str:
+    """The input may be an earlier run's removed rows."""
+    return _unused(f"{name}_", stored) if name in stored.columns.cells else name
+
+
+def _print(summary: dict[str, Any]) -> None:
+    print_reading(summary["reading"])
+    for title, header, counts in (("Removed", "Rows", summary["reasons"]), ("Corrected", "Changes", summary["changes"])):
+        if counts:
+            print_table(Table(title, ["", header], [[name, number(count)] for name, count in counts.items()]))
+    files = summary["files"]
+    print_paragraph(f"Kept {summary['kept']:,} of {counted(summary['rows'], 'row')}: {files['kept']}")
+    print_paragraph(f"Removed {summary['removed']:,}, each with its reason: {files['removed']}")
+    if "changes" in files:
+        print_paragraph(f"Made {counted(sum(summary['changes'].values()), 'change')}: {files['changes']}")

@@ -1,0 +1,159 @@
+"""Which rows of a dataset to keep, and why the others go."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simdiv.core.arrays import Flags, Ints
+from simdiv.core.errors import InputError, collected_warnings, warn
+from simdiv.core.progress import progress
+from simdiv.jobs.corrections import Corrector
+from simdiv.jobs.curation import CurationOptions
+from simdiv.jobs.leakage import beside, find_leak
+from simdiv.measures.curation.junk import find_junk
+from simdiv.measures.curation.likeness import Likeness
+from simdiv.measures.curation.templates import shared_phrases
+from simdiv.measures.diversity.order import mixed_order
+from simdiv.readers.caption_table import CaptionTable
+from simdiv.readers.cells import counted
+from simdiv.readers.rows import StoredRows
+from simdiv.text.clips import Clips
+from simdiv.text.special_tokens import without_special_tokens
+
+BY_DEFAULT = "junk", "repeats", "leaked-clips", "leaked-captions", "near-leaks"
+ON_REQUEST = "duplicates", "near-duplicates", "templates"
+
+
+class Removal(NamedTuple):
+    reason: str
+    detail: str = ""  # what it matches
+
+
+@dataclass(frozen=True, eq=False)
+class Cleaning:
+    removed: dict[int, Removal]  # by row, in order
+    kept: Ints
+
+    @property
+    def reasons(self) -> dict[str, int]:
+        return dict(Counter(removal.reason for removal in self.removed.values()).most_common())
+
+
+def decide(
+    stored: StoredRows, against: Sequence[CaptionTable], kinds: Collection[str], options: CurationOptions
+) -> Cleaning:
+    """A row goes as a whole, for the first reason found. Only rows that are still there count as an original."""
+    row_of, removed = stored.row_of_caption, dict[int, Removal]()
+    captions_in = np.bincount(row_of, minlength=len(stored.columns))
+    if "junk" in kinds:
+        removed = dict.fromkeys((captions_in == 0).nonzero()[0].tolist(), Removal("junk: empty"))
+    stays = np.ones(len(row_of), bool)
+    for found in _Rules(stored, against, kinds, options, stays).in_turn():
+        for caption, removal in found:
+            removed.setdefault(int(row_of[caption]), removal)
+        stays &= ~np.isin(row_of, list(removed))
+    if shared := int((captions_in[list(removed)] > 1).sum()):
+        warn(f"A row goes as a whole: {counted(shared, 'removed row')} had several captions, not all of them at fault.")
+    return Cleaning(dict(sorted(removed.items())), np.setdiff1d(np.arange(len(stored.columns)), list(removed)))
+
+
+Found = Iterator[tuple[int, Removal]]
+
+
+class _Rules:
+    def __init__(
+        self, stored: StoredRows, against: Sequence[CaptionTable], kinds: Collection[str], options: CurationOptions, stays: Flags
+    ) -> None:
+        self.stored, self.kinds, self.options, self.stays = stored, kinds, options, stays
+        with collected_warnings():  # they are junk here, and no cause for a warning
+            self.table, *self.against = (_without_markers(table) for table in (stored.table, *against))
+        self.captions = self.table.captions
+
+    def in_turn(self) -> Iterator[Found]:
+        if "junk" in self.kinds:
+            junk = find_junk(self.stored.table.captions.texts, self.captions.words, self.options.language)
+            yield ((caption, Removal(f"junk: {reason}")) for caption, reason in junk.items())
+        if self.against:
+            yield self._leaks()
+        if "templates" in self.kinds:
+            words = self.captions.words
+            phrases = [phrase for phrase in shared_phrases(words, mixed_order(words)) if phrase.is_template]
+            yield ((caption, Removal("template", phrase.text)) for phrase in phrases for caption in phrase.captions)
+        if "repeats" in self.kinds:
+            yield self._copies("repeat within its clip", self.captions.clip_of_caption)
+        if "duplicates" in self.kinds:
+            yield self._copies("duplicate", np.zeros(len(self.stays), np.int64))
+        if "near-duplicates" in self.kinds:
+            for suffix, likeness in self._likenesses(self.captions):
+                nearest = likeness.search(self.stays, self.stays, earlier=True).nearest
+                yield self._matched(f"near-duplicate{suffix}", nearest)
+
+    def _likenesses(self, captions: Clips) -> Iterator[tuple[str, Likeness]]:
+        yield "", self.options.by_words(captions)
+        if self.options.meaning:
+            yield " by meaning", self.options.by_meaning(captions)
+
+    def _leaks(self) -> Found:
+        both, own, other = beside(self.table, self.against)
+
+        def leaked(reason: str, matches: Ints) -> Found:
+            for caption in (matches >= 0).nonzero()[0]:
+                yield caption, Removal(reason, f"{other.name}: {both.captions.texts[matches[caption]]}")
+
+        for suffix, likeness in self._likenesses(both.captions):
+            leak = find_leak(both.captions, likeness, own, other)
+            if "leaked-clips" in self.kinds:
+                yield from ((caption, Removal("leaked clip", other.name)) for caption in leak.shared_clip.nonzero()[0])
+            if "leaked-captions" in self.kinds:
+                yield from leaked("leaked caption", leak.verbatim)
+            if "near-leaks" in self.kinds:
+                yield from leaked(f"near leak{suffix}", leak.near.nearest)
+
+    def _copies(self, reason: str, within: Ints) -> Found:
+        words, alive = self.captions.words, (self.stays & (self.captions.words.lengths > 0)).nonzero()[0]
+        alive = alive[self.stored.row_of_caption[alive].argsort(kind="stable")]
+        keys = within[alive] * np.int64(len(words)) + words.sentence_ids[alive]
+        _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
+        originals = np.full(len(words), -1)
+        originals[alive] = alive[firsts[kinds]]
+        originals[originals == np.arange(len(words))] = -1
+        return self._matched(reason, originals)
+
+    def _matched(self, reason: str, originals: Ints) -> Found:
+        """Within one row a copy stays, since the original would go with it."""
+        rows, copies = self.stored.row_of_caption, (originals >= 0).nonzero()[0]
+        in_one_row = rows[copies] == rows[originals[copies]]
+        if in_one_row.any():
+            first = self.stored.place(rows[copies[in_one_row][0]])
+            warn(f"Kept, since the original is in the same row: {reason}, {in_one_row.sum():,} in all, first in {first}.")
+        return ((copy, Removal(reason, self.stored.place(rows[originals[copy]]))) for copy in copies[~in_one_row])
+
+
+def _without_markers(table: CaptionTable) -> CaptionTable:
+    return table.with_texts(without_special_tokens(table.captions.texts))
+
+
+def corrected(stored: StoredRows, rows: Ints, language: str) -> tuple[StoredRows, list[dict[str, Any]]]:
+    """With the captions of `rows` corrected; and a record of each change."""
+    if language != "en":
+        raise InputError(f"--fix corrects English, not {language!r}.")
+    captions, row_of = stored.table.captions, stored.row_of_caption
+    correct = cache(Corrector(captions.words).corrected)
+    chosen = np.isin(row_of, rows).nonzero()[0]
+    wordings: dict[int, dict[str, str]] = {}
+    records = []
+    with progress("Correcting", len(chosen), "caption") as advance:
+        for caption in chosen[row_of[chosen].argsort(kind="stable")].tolist():
+            before, row = captions.texts[caption], int(row_of[caption])
+            after, changes = correct(before)
+            for kind, _, old, new in changes:
+                wordings.setdefault(row, {})[before] = after
+                records.append(
+                    {"place": stored.place(row), "kind": kind, "old": old, "new": new, "before": before, "after": after}
+                )
+            advance(1)
+    return stored.reworded(wordings), records

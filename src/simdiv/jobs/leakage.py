@@ -1,0 +1,103 @@
+"""What one set of captions shares with another: clips, captions word for word, and near ones."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from simdiv.core.arrays import Flags, Ints, number_distinct
+from simdiv.core.errors import warn
+from simdiv.core.files import FilePath
+from simdiv.datasets.sources import open_captions
+from simdiv.measures.curation.likeness import Likeness, Matches
+from simdiv.readers import joining, values
+from simdiv.readers.caption_table import CaptionTable
+from simdiv.readers.cells import composed
+from simdiv.readers.columns import pick, simplified
+from simdiv.readers.roles import ReadOptions
+from simdiv.readers.shards import SPLITS, split_in
+from simdiv.text.clips import Clips
+
+_MOST_SPLITS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    name: str
+    captions: Flags  # among those of both sides
+    ids: list[str] | None  # of each of its captions' recordings
+
+
+@dataclass(frozen=True, eq=False)
+class Leak:
+    """The arrays have an entry for each caption of both sides, and only the own side's can be set."""
+
+    own: Side
+    other: Side
+    shared_clip: Flags
+    verbatim: Ints  # a caption of the other side with the same words, or -1
+    near: Matches
+    shared_ids: list[str] | None  # None if the ids cannot be compared
+
+
+def find_leak(both: Clips, likeness: Likeness, own: Side, other: Side) -> Leak:
+    sentences, others = both.words.sentence_ids, other.captions.nonzero()[0][::-1]
+    first_other = np.full(len(sentences), -1)
+    first_other[sentences[others]] = others
+    verbatim = np.where(own.captions & (both.words.lengths > 0), first_other[sentences], -1)
+    shared, shared_clip = _shared_ids(own, other), np.zeros(len(sentences), bool)
+    if shared and own.ids:
+        shared_clip[own.captions] = list(map(set(shared).__contains__, own.ids))
+    return Leak(own, other, shared_clip, verbatim, likeness.search(own.captions & (verbatim < 0), other.captions), shared)
+
+
+def _shared_ids(own: Side, other: Side) -> list[str] | None:
+    if own.ids is None or other.ids is None:
+        return None
+    ours, theirs = (composed(list(dict.fromkeys(ids))) for ids in (own.ids, other.ids))
+    if values.is_counter(ours) and values.is_counter(theirs):
+        warn(f"The ids of {own.name} and {other.name} only count their clips, so they were not compared.")
+        return None
+    # In another folder, a file of the same name is mostly another file: train/1.wav, test/1.wav.
+    in_folders = all("/" in ids[0].replace("\\", "/") for ids in (ours, theirs))
+    partners = set(theirs) if in_folders else joining.match(ours, theirs).partners
+    return [clip for clip, spelt in zip(dict.fromkeys(own.ids), ours, strict=True) if spelt in partners]
+
+
+def open_against(sources: Iterable[Any], reading: ReadOptions, data_dir: FilePath | None) -> list[CaptionTable]:
+    """Always whole, and without the columns that only an audited dataset needs."""
+    plain = replace(reading, sample=None, hints_column=None, tags_column=None, annotator_column=None, competence_column=None)
+    return [open_captions(source, plain, data_dir) for source in sources]
+
+
+def beside(table: CaptionTable, others: Sequence[CaptionTable]) -> tuple[CaptionTable, Side, Side]:
+    """All captions in one table, with those of `table` first."""
+    other = CaptionTable.joined(", ".join(each.name for each in others), others, "input")
+    both = CaptionTable.joined(table.name, [table, other], "input")
+    is_own = np.arange(len(both.captions.texts)) < len(table.captions.texts)
+    other_ids = [clip for each in others for clip in _ids(each) or ()]
+    return both, Side(table.name, is_own, _ids(table)), Side(other.name, ~is_own, other_ids or None)
+
+
+def split_pairs(table: CaptionTable) -> Iterator[tuple[Side, Side]]:
+    """Each split with each one that comes before it in a model's life; first those with the training split."""
+    by_name = {simplified(column): column for column in table.columns}
+    if (column := next((name for name in ("split", "subset", "partition", "input") if name in by_name), None)) is None:
+        return
+    names, split = number_distinct(table.column(column))
+    if len(names) > _MOST_SPLITS or (column != "split" and not any(map(split_in, names))):
+        return
+    ids, ranks = _ids(table), [(*SPLITS, None).index(split_in(name)) for name in names]
+    sides = [
+        Side(names[number], split == number, ids and pick(ids, (split == number).nonzero()[0]))
+        for number in np.argsort(ranks, kind="stable")
+        if names[number]
+    ]
+    yield from ((later, earlier) for earlier, later in combinations(sides, 2))
+
+
+def _ids(table: CaptionTable) -> list[str] | None:
+    recordings = table.recordings()
+    return recordings and pick(recordings, table.captions.clip_of_caption)

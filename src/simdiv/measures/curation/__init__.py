@@ -1,0 +1,1 @@
+"""What to take out of a dataset: near-duplicates, templates and junk."""

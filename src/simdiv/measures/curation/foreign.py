@@ -1,0 +1,76 @@
+"""Captions made of words that the dataset's language lacks: gibberish, or another language."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from simdiv.core.arrays import Flags
+from simdiv.core.errors import warn
+from simdiv.text.lemmas import english_readings
+from simdiv.text.stopwords import stopwords
+from simdiv.text.tokens import Tokens
+
+_MOST_FOREIGN = 0.5  # of the captions; with more, it is the language that is wrong
+_SURE = 0.5  # the identifier's probability, among its more than a hundred languages
+_GLANCE = 400  # captions
+_KEY_ROWS = "qwertyuiop", "asdfghjkl", "zxcvbnm"
+_RUNS_OF_KEYS = [row[start : start + 4] for row in _KEY_ROWS for start in range(len(row) - 3)]
+_MASHED = re.compile("|".join((r"^[^aeiouy]{5,}$|[^aeiouy]{7}|q[^aeiou]", *_RUNS_OF_KEYS)))
+_DRAWN_OUT = re.compile(r"(.)\1+")  # "brrrr" and "pssst" are sounds
+
+
+def unreadable(texts: list[str], words: Tokens, language: str) -> Iterator[tuple[str, list[int]]]:
+    """A dictionary picks out the few suspects, and only those go to the language identifier."""
+    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+    if language not in SUPPORTED_LANGUAGES:
+        warn(f"Gibberish and other languages were not looked for: there is no dictionary for {language!r}.")
+        return
+    counted = np.array([word.isalpha() or not word.isascii() for word in words.vocabulary], bool)
+    unknown = counted & _unknown(words.vocabulary, counted, language)
+    strange, total = words.keeping(unknown), words.keeping(counted).lengths
+    suspects = ((5 * strange.lengths >= 2 * total) & (total > 0)).nonzero()[0].tolist()
+    if len(suspects) > _MOST_FOREIGN * len(texts):
+        some = suspects[:: len(suspects) // _GLANCE + 1]
+        usual = _identifier().classify(" ".join(texts[place][:200] for place in some))[0]
+        if len(suspects) > 2 and usual != language:
+            warn(f"Most captions are not in {language!r}, so none is flagged for that. Is the language {usual!r}?")
+            return
+    gibberish, foreign = [], []
+    for place in suspects:
+        own = [words.vocabulary[word] for word in strange.ids[strange.offsets[place] : strange.offsets[place + 1]]]
+        if 2 * sum(map(_is_mashed, own)) >= total[place]:
+            gibberish.append(place)
+        elif len(set(own)) > 1 and (total[place] > 2 or not texts[place].isascii()):
+            guess, probability = _identifier().classify(texts[place][:1000])
+            if guess != language and probability >= _SURE:
+                foreign.append(place)
+            elif len(set(own)) == total[place] > 3:
+                gibberish.append(place)
+    yield "gibberish", gibberish
+    yield "another language", foreign
+
+
+def _is_mashed(word: str) -> bool:
+    return word.isascii() and bool(_MASHED.search(_DRAWN_OUT.sub(r"\1", word[:50])))
+
+
+def _unknown(vocabulary: list[str], counted: Flags, language: str) -> Flags:
+    from simplemma import is_known
+
+    def is_word(word: str) -> bool:
+        if language == "en":  # simplemma's English has many short words that are commoner elsewhere: "der", "un"
+            return bool(word in stopwords("en") or english_readings(word) or (len(word) > 3 and is_known(word, "en")))
+        return is_known(word, language)
+
+    return np.array([wanted and not is_word(word) for word, wanted in zip(vocabulary, counted, strict=True)], bool)
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

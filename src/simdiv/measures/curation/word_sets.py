@@ -1,0 +1,151 @@
+"""Each caption's nearest by the Jaccard of their sets of words: exact, and without comparing all pairs."""
+
+import numpy as np
+
+from simdiv.core.arrays import Flags, Floats, Ints, number_segments, run_offsets, run_starts, sizes
+from simdiv.core.errors import InputError
+from simdiv.measures.curation.branches import Branches
+from simdiv.measures.curation.likeness import Matches
+from simdiv.text.tokens import Tokens
+
+MAX_STEPS = 3_000_000_000  # a step is one pair compared
+_STEPS_A_MEMBER = 8  # what it costs to carry one member into a new branch
+_FEW_PAIRS = 24  # for each member; a branch with no more is compared at once
+_HOPELESS_PAIRS = 50_000_000  # a branch with more forks even if the next step gains nothing
+_BATCH_MEMBERS = 1 << 18
+_BLOCK_PAIRS = 1 << 16
+
+
+class WordSets:
+    """Each caption's different words, numbered from the rarest up, and then a mark for its end."""
+
+    def __init__(self, tokens: Tokens, threshold: float) -> None:
+        from scipy.sparse import csr_array
+
+        self.threshold, self.end_mark = threshold, len(tokens.vocabulary)
+        ranks = tokens.frequencies.argsort(kind="stable").argsort()
+        bits, captions = self.end_mark.bit_length(), np.arange(len(tokens))
+        keys = np.concatenate(
+            (captions.repeat(tokens.lengths) << bits | ranks.take(tokens.ids), captions << bits | self.end_mark)
+        )
+        keys.sort()
+        self.words = (keys[run_starts(keys)] & ((1 << bits) - 1)).astype(np.int32)
+        self.offsets = np.append(0, (self.words == self.end_mark).nonzero()[0] + 1)
+        self.sizes = sizes(self.offsets) - 1
+        # Each word flips one bit, so two sets differ in at least as many words as their sketches do in bits.
+        self.sketches = np.bitwise_xor.reduceat(1 << (self.words & 63).astype(np.uint64), self.offsets[:-1])
+        self.kinds = number_segments(self.words, self.offsets)[1]  # equal sets share a number
+        self._matrix = csr_array((np.ones(len(self.words), bool), self.words, self.offsets))
+
+    def jaccard(self, left: Ints, right: Ints) -> Floats:
+        shared = sizes(self._matrix[left].multiply(self._matrix[right]).indptr) - 1
+        return shared / (self.sizes[left] + self.sizes[right] - shared)
+
+    def search(self, seeking: Flags, offered: Flags, *, within: Ints | None = None, earlier: bool = False) -> Matches:
+        worded = self.sizes > 0
+        search = _Search(self, seeking & worded, offered & worded, earlier)
+        return search.run(np.zeros(len(worded), np.int64) if within is None else within)
+
+
+class _Search:
+    """Branch and bound: a branch is left once none of its members can find a nearer match there than it has."""
+
+    def __init__(self, sets: WordSets, seeking: Flags, offered: Flags, earlier: bool) -> None:
+        self.sets, self.offered, self.earlier, self.steps = sets, offered, earlier, 0
+        self.best = np.where(seeking, np.nextafter(sets.threshold, 0), 1)
+        self.nearest = np.full(len(seeking), -1)
+        self.most_skipped = (sets.sizes * (1 - sets.threshold) + 1e-9).astype(np.int64)
+
+    def run(self, within: Ints) -> Matches:
+        members = self._without_copies(within)
+        roots = run_offsets(run_starts(within[members]))
+        waiting = [Branches(roots, members, self.sets.offsets[members], np.zeros_like(members))]
+        while waiting:
+            if len(branches := waiting.pop()):
+                waiting += self._step(branches).batches(_BATCH_MEMBERS)
+        return Matches(self.nearest, self.best)
+
+    def _without_copies(self, within: Ints) -> Ints:
+        """Matches equal sets, and returns the captions that are still seeking or that stand for their copies."""
+        captions = np.arange(len(within))
+        kinds = number_segments(within * np.int64(len(within)) + self.sets.kinds, np.arange(len(within) + 1))[1]
+        first_offered = np.full(len(within), len(within))
+        np.minimum.at(first_offered, kinds[self.offered], captions[self.offered])
+        originals = first_offered[kinds]
+        copies = ((originals != captions) & (originals < len(within))).nonzero()[0]
+        self._record(copies, originals[copies], np.ones(len(copies)))
+        return ((self.best < 1) | (originals == captions)).nonzero()[0]
+
+    def _step(self, branches: Branches) -> Branches:
+        """Compares the members of those branches for which that is cheapest, and returns the forks of the others."""
+        is_large = branches.pair_counts(self._leads(branches)) > _FEW_PAIRS * branches.sizes
+        self._compare_members(branches.only(~is_large))
+        if not len(large := branches.only(is_large)):
+            return large
+        # Where a template makes most pairs near, this one guess settles nearly every member.
+        self._compare(large.sets, large.sets[self._most_promising(large)].repeat(large.sizes))
+        large = large.only(large.pair_counts(self._leads(large)) > 0)
+        left = self.sets.offsets[large.sets + 1] - large.places
+        choices = np.minimum(self.most_skipped[large.sets] - large.skipped + 1, left)
+        self._spend(_STEPS_A_MEMBER * choices.sum())
+        forks, parents = large.forked(self.sets.words, self.sets.end_mark + 1, choices)
+        pairs, fork_pairs = large.pair_counts(self._leads(large)), forks.pair_counts(self._leads(forks))
+        pays = (np.bincount(parents, fork_pairs, len(large)) < pairs) | (pairs > _HOPELESS_PAIRS)
+        pays &= left[large.offsets[:-1]] > 0  # past the end mark there is nothing to fork on
+        self._compare_members(large.only(~pays))
+        return forks.only(pays[parents] & (fork_pairs > 0))
+
+    def _most_promising(self, branches: Branches) -> Ints:
+        """In each branch, the first offered member among those that skipped the fewest words."""
+        count = len(branches.sets)
+        skipped = np.where(self.offered[branches.sets], branches.skipped, 1 << 30)
+        return np.minimum.reduceat(skipped * count + np.arange(count), branches.offsets[:-1]) % max(count, 1)
+
+    def _leads(self, branches: Branches) -> Flags:
+        """As few members as possible, such that every pair that could improve a match has one of them."""
+        size, skipped, offered = self.sets.sizes[branches.sets], branches.skipped, self.offered[branches.sets]
+        fewest = np.minimum.reduceat(np.where(offered, skipped, 1 << 30), branches.offsets[:-1])
+        hopeful = (size - skipped) / (size + fewest.repeat(branches.sizes)) > self.best[branches.sets]
+        # The larger of two sets has at least as many words of its own as the smaller.
+        may_be_smaller = (size - skipped) / (size + skipped) >= self.sets.threshold
+        kinds = hopeful, may_be_smaller, offered
+        rarest = np.argmin([branches.totals(kind) for kind in kinds], axis=0).repeat(branches.sizes)
+        return np.where(rarest == 0, hopeful, np.where(rarest == 1, may_be_smaller, offered))
+
+    def _compare_members(self, branches: Branches) -> None:
+        if len(branches):
+            leads = self._leads(branches)
+            self._spend(branches.pair_counts(leads).sum())
+            for left, right in branches.pairs(leads, _BLOCK_PAIRS):
+                self._compare(left, right)
+
+    def _compare(self, left: Ints, right: Ints) -> None:
+        sets = self.sets
+        total = sets.sizes.take(left) + sets.sizes.take(right)
+        differing = np.bitwise_count(sets.sketches.take(left) ^ sets.sketches.take(right))
+        at_most = (total - differing) / (total + differing)
+        possible = (at_most >= sets.threshold).nonzero()[0]
+        left, right, at_most = left[possible], right[possible], at_most[possible]
+        useful = self._improves(left, right, at_most) | self._improves(right, left, at_most)
+        if useful.any():
+            left, right = left[useful], right[useful]
+            self._record(left, right, sets.jaccard(left, right))
+
+    def _improves(self, seekers: Ints, others: Ints, similarity: Floats) -> Flags:
+        allowed = others < seekers if self.earlier else others != seekers
+        return allowed & self.offered[others] & (similarity > self.best[seekers])
+
+    def _record(self, left: Ints, right: Ints, similarity: Floats) -> None:
+        for seekers, others in ((left, right), (right, left)):
+            better = self._improves(seekers, others, similarity).nonzero()[0][::-1]  # the earliest is written last
+            np.maximum.at(self.best, seekers[better], similarity[better])
+            winners = better[similarity[better] == self.best[seekers[better]]]
+            self.nearest[seekers[winners]] = others[winners]
+
+    def _spend(self, steps: int) -> None:
+        self.steps += int(steps)
+        if self.steps > (limit := max(MAX_STEPS, 1000 * len(self.best))):
+            raise InputError(
+                f"The search for near-duplicates would take more than the limit of {limit:,} comparisons. "
+                "Raise the threshold, or take a sample."
+            )

@@ -1,0 +1,104 @@
+"""Templates, near-duplicates, junk and leakage, as findings and as tables."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from simdiv.core.errors import some_of
+from simdiv.core.tables import Table, number
+from simdiv.jobs.curation import LONG_CAPTION
+from simdiv.readers.cells import counted
+
+Lists = Mapping[str, Any]
+
+_NAMED_TEMPLATES = 3
+_LONGEST_SHOWN = 300  # characters; a loop can fill pages
+
+
+def curation_findings(review: Lists, captions: int) -> Iterator[str]:
+    yield from _templates(review)
+    if count := review["junk_count"]:
+        reasons = ", ".join(f"{reason} ({number:,})" for reason, number in review["junk_reasons"].items())
+        yield f"{counted(count, 'caption')} {'looks' if count == 1 else 'look'} like junk: {reasons}."
+    for lists, measure in _searches(review):
+        if count := lists["near_duplicate_count"]:
+            yield (
+                f"{_of(count, captions)} have a copy or a near-duplicate ({measure}): "
+                f"{lists['near_duplicates_within_clips']:,} within their own clip, "
+                f"and {lists['near_duplicates_across_clips']:,} only in other clips."
+            )
+    for leak in review.get("leakage", ()):
+        yield from _leak(leak)
+    for leak in review.get("by_meaning", {}).get("leakage", ()):
+        if count := leak["near_count"]:
+            yield f"In {leak['name']}, {_of(count, leak['captions'])} say in other words what one in {leak['against']} says."
+
+
+def _searches(review: Lists) -> Iterator[tuple[Lists, str]]:
+    for lists, measure in ((review, "Jaccard of words"), (review.get("by_meaning", {}), "by meaning, cosine")):
+        if "near_duplicate_count" in lists:
+            yield lists, f"{measure} at least {lists['near_duplicate_threshold']:g}"
+
+
+def _of(count: int, captions: int) -> str:
+    return f"{count:,} of {counted(captions, 'caption')} ({count / captions:.1%})"
+
+
+def _templates(review: Lists) -> Iterator[str]:
+    openings = {row["phrase"]: row["count"] for row in review["openings"]}
+    if templates := [row for row in review["templates"] if row["is_template"]]:
+        named = "; ".join(
+            f'"{row["phrase"]}" {"opens" if openings.get(row["phrase"]) == row["count"] else "is in"} {row["share"]:.0%}'
+            for row in templates[:_NAMED_TEMPLATES]
+        )
+        yield f"{review['template_share']:.0%} of the captions follow a template: {named}."
+    elif review["templates"]:
+        first = review["templates"][0]
+        yield f'The commonest phrase, "{first["phrase"]}", is in {first["share"]:.1%} of the captions, which is ordinary.'
+
+
+def _leak(leak: Lists) -> Iterator[str]:
+    own, other, near = leak["name"], leak["against"], leak["near_count"]
+    if count := leak["shared_clip_count"]:
+        shown = some_of(leak["shared_clips"][:3])
+        examples = f", such as {shown}" if shown else ""
+        yield f"{own} shares {counted(count, 'clip id')} with {other}{examples}. One clip on both sides is a leak."
+    ids = {None: " Their clip ids could not be compared.", 0: " They share no clip id."}.get(count, "")
+    if count := leak["verbatim_count"]:
+        yield (
+            f"In {own}, {_of(count, leak['captions'])} are word for word in {other}, and {near:,} more are near one. "
+            f"Short captions can match by chance: {leak['long_verbatim_count']:,} of the copies have {LONG_CAPTION} "
+            f"words or more, and within {other}, {leak['repeated_share_within']:.1%} are also another clip's.{ids}"
+        )
+    else:
+        yield f"No caption of {own} is word for word in {other}, and {near:,} are near one.{ids}"
+
+
+def curation_tables(name: str, review: Lists, most: int | None) -> list[Table]:
+    def table(title: str, header: list[str], rows: list[list[str]], text_columns: int) -> Table:
+        shown = [["\n".join(map(_shortened, cell.split("\n"))) for cell in row] for row in rows[:most]]
+        return Table(f"{name}: {title}", header, shown, text_columns=text_columns)
+
+    tables = []
+    for key, title in (("templates", "shared phrases"), ("openings", "common openings")):
+        rows = [
+            [row["phrase"], "template" if row["is_template"] else "ordinary", row["examples"][0], f"{row['share']:.1%}"]
+            for row in review[key]
+        ]
+        tables.append(table(title, ["Phrase", "Kind", "Example", "Captions"], rows, 3))
+    rows = [[row["clip"], row["caption"], row["reason"]] for row in review["junk"]]
+    tables.append(table("junk", ["Clip", "Caption", "Reason"], rows, 3))
+    for lists, measure in _searches(review):
+        rows = [
+            ["\n".join(row["captions"]), number(row["count"]), number(row["clip_count"])]
+            for row in lists["near_duplicates"]
+        ]
+        tables.append(table(f"groups of near-duplicates ({measure})", ["Some wordings", "Captions", "Clips"], rows, 1))
+        for leak in lists["leakage"]:
+            rows = [[f"{row['clip']}\n{row['match_clip']}", f"{row['caption']}\n{row['match']}"] for row in leak["examples"]]
+            title = f"longest captions of {leak['name']} with a match in {leak['against']} ({measure})"
+            tables.append(table(title, ["Clip, and the match's", "Caption, and its match"], rows, 2))
+    return [each for each in tables if each.rows]
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}…"
