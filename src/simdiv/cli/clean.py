@@ -89,7 +89,9 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _kinds(arguments: argparse.Namespace) -> set[str]:
-    keep, remove = ({kind for value in values for kind in value.split(",")} for values in (arguments.keep, arguments.remove))
+    keep, remove = (
+        {kind for value in values for kind in value.split(",")} for values in (arguments.keep, arguments.remove)
+    )
     for kind in sorted((keep | remove).difference(clean.BY_DEFAULT, clean.ON_REQUEST)):
         raise unknown("kind of row", kind, clean.BY_DEFAULT + clean.ON_REQUEST)
     for kind in sorted(keep & remove):
@@ -122,7 +124,10 @@ def _unused(name: str, stored: StoredRows) -> str:
 
 def _print(summary: dict[str, Any]) -> None:
     print_reading(summary["reading"])
-    for title, header, counts in (("Removed", "Rows", summary["reasons"]), ("Corrected", "Changes", summary["changes"])):
+    for title, header, counts in (
+        ("Removed", "Rows", summary["reasons"]),
+        ("Corrected", "Changes", summary["changes"]),
+    ):
         if counts:
             print_table(Table(title, ["", header], [[name, number(count)] for name, count in counts.items()]))
     files = summary["files"]

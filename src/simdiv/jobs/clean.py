@@ -66,7 +66,12 @@ Found = Iterator[tuple[int, Removal]]
 
 class _Rules:
     def __init__(
-        self, stored: StoredRows, against: Sequence[CaptionTable], kinds: Collection[str], options: CurationOptions, stays: Flags
+        self,
+        stored: StoredRows,
+        against: Sequence[CaptionTable],
+        kinds: Collection[str],
+        options: CurationOptions,
+        stays: Flags,
     ) -> None:
         self.stored, self.kinds, self.options, self.stays = stored, kinds, options, stays
         with collected_warnings():  # they are junk here, and no cause for a warning
@@ -129,7 +134,9 @@ class _Rules:
         in_one_row = rows[copies] == rows[originals[copies]]
         if in_one_row.any():
             first = self.stored.place(rows[copies[in_one_row][0]])
-            warn(f"Kept, since the original is in the same row: {reason}, {in_one_row.sum():,} in all, first in {first}.")
+            warn(
+                f"Kept, since the original is in the same row: {reason}, {in_one_row.sum():,} in all, first in {first}."
+            )
         return ((copy, Removal(reason, self.stored.place(rows[originals[copy]]))) for copy in copies[~in_one_row])
 
 

@@ -12,9 +12,62 @@ _SHORTEST_WORD = 4  # letters; a shorter one is a step away from too many others
 _A_HABIT, _FAR_COMMONER = 3, 20  # a word that is used so often is meant, unless the correction is that much commoner
 # Writers double these on purpose, and dictionaries lack some of them. The list is model-written.
 _SOUNDS = frozenset(
-    "baa bang bark beep boing boom bye caw cheep chirp choo chug clack clang clank click clickety clink clip clop cluck "
-    "coo ding dong drip gobble ha ho honk hoot knock meow moo oink pew ping pitter plop pop quack ribbit ring tap thud "
-    "thump tick ting tock toot tweet vroom whoop woof yip".split()
+    [
+        "baa",
+        "bang",
+        "bark",
+        "beep",
+        "boing",
+        "boom",
+        "bye",
+        "caw",
+        "cheep",
+        "chirp",
+        "choo",
+        "chug",
+        "clack",
+        "clang",
+        "clank",
+        "click",
+        "clickety",
+        "clink",
+        "clip",
+        "clop",
+        "cluck",
+        "coo",
+        "ding",
+        "dong",
+        "drip",
+        "gobble",
+        "ha",
+        "ho",
+        "honk",
+        "hoot",
+        "knock",
+        "meow",
+        "moo",
+        "oink",
+        "pew",
+        "ping",
+        "pitter",
+        "plop",
+        "pop",
+        "quack",
+        "ribbit",
+        "ring",
+        "tap",
+        "thud",
+        "thump",
+        "tick",
+        "ting",
+        "tock",
+        "toot",
+        "tweet",
+        "vroom",
+        "whoop",
+        "woof",
+        "yip",
+    ]
 )
 
 
@@ -60,7 +113,13 @@ class Corrector:
                 if rule == "SpellCheck":
                     new = None if is_name else self._spelling(old, offers)
                 elif rule == "AnA":
-                    new = None if is_name and not text.isupper() else offers[0] if text.isupper() else _cased(offers[0], old)
+                    new = (
+                        None
+                        if is_name and not text.isupper()
+                        else offers[0]
+                        if text.isupper()
+                        else _cased(offers[0], old)
+                    )
                 else:
                     new = None if old.lower().split()[0] in _SOUNDS else old.split()[0]
                 if new and new != old:

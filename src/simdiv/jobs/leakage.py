@@ -50,7 +50,9 @@ def find_leak(both: Clips, likeness: Likeness, own: Side, other: Side) -> Leak:
     shared, shared_clip = _shared_ids(own, other), np.zeros(len(sentences), bool)
     if shared and own.ids:
         shared_clip[own.captions] = list(map(set(shared).__contains__, own.ids))
-    return Leak(own, other, shared_clip, verbatim, likeness.search(own.captions & (verbatim < 0), other.captions), shared)
+    return Leak(
+        own, other, shared_clip, verbatim, likeness.search(own.captions & (verbatim < 0), other.captions), shared
+    )
 
 
 def _shared_ids(own: Side, other: Side) -> list[str] | None:
@@ -68,7 +70,9 @@ def _shared_ids(own: Side, other: Side) -> list[str] | None:
 
 def open_against(sources: Iterable[Any], reading: ReadOptions, data_dir: FilePath | None) -> list[CaptionTable]:
     """Always whole, and without the columns that only an audited dataset needs."""
-    plain = replace(reading, sample=None, hints_column=None, tags_column=None, annotator_column=None, competence_column=None)
+    plain = replace(
+        reading, sample=None, hints_column=None, tags_column=None, annotator_column=None, competence_column=None
+    )
     return [open_captions(source, plain, data_dir) for source in sources]
 
 

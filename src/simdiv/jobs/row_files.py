@@ -71,7 +71,9 @@ def _write_parquet(stored: StoredRows, rows: Ints, added: Added, path: Path) -> 
             whole = pyarrow.table(stored.columns.cells)  # all rows decide the types, so both outputs get the same
             parquet.write_table(_with_columns(whole.take(rows), added), path)
             return
-        with parquet.ParquetWriter(path, _with_columns(schema.empty_table(), dict.fromkeys(added, ())).schema) as writer:
+        with parquet.ParquetWriter(
+            path, _with_columns(schema.empty_table(), dict.fromkeys(added, ())).schema
+        ) as writer:
             for part, table in _stored_tables(stored, rows):
                 for name in stored.text_columns if stored.edited else ():
                     field, place = schema.field(name), schema.get_field_index(name)

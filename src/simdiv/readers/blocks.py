@@ -55,7 +55,9 @@ def _file_blocks(path: Path, layout: Layout) -> Iterator[Columns]:
         parser_for(path, "")  # refuses an unknown ending
         encoding = layout.file.encoding
         try:
-            with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding=encoding, newline="") as file:
+            with (gzip.open if path.suffix.lower() == ".gz" else open)(
+                path, "rt", encoding=encoding, newline=""
+            ) as file:
                 yield from _text_blocks(file, path, layout)
         except (UnicodeError, LookupError) as error:
             raise InputError(f"{path} is not {encoding} text. Name its encoding (--encoding): {error}") from error

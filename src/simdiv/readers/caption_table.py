@@ -49,7 +49,11 @@ class CaptionTable:
 
     def with_texts(self, texts: list[str]) -> Self:
         captions = self.captions
-        return self if texts is captions.texts else replace(self, captions=Clips(texts, captions.clip_offsets, captions.grouped))
+        return (
+            self
+            if texts is captions.texts
+            else replace(self, captions=Clips(texts, captions.clip_offsets, captions.grouped))
+        )
 
     def items(self) -> Items:
         """The clips, with those columns that have one value for each clip."""

@@ -75,7 +75,10 @@ def caption_table(source: Any, options: ReadOptions, tiers: Tiers = ANY_CAPTIONS
     if options.sample is None:
         return grouped(name, read_columns(source, layout), options, tiers)
     columns, rows = drawn_rows(
-        name, read_blocks(source, layout), options.sample, lambda block: grouped(name, block, options, tiers).clip_column
+        name,
+        read_blocks(source, layout),
+        options.sample,
+        lambda block: grouped(name, block, options, tiers).clip_column,
     )
     if rows > len(columns):
         columns = replace(columns, source=f"{columns.source}, a sample of its {counted(rows, 'row')}")

@@ -33,7 +33,9 @@ def shards_of(source: FilePath) -> list[Path]:
             example = Path(name, "**", f"*{kinds[-1]}")
             raise InputError(f"{name} holds files of several kinds: {some_of(kinds)}. Give a glob: '{example}'.")
     if not files:
-        raise InputError(f"{name} is a folder without files of data." if Path(name).is_dir() else f"No such file: {name}")
+        raise InputError(
+            f"{name} is a folder without files of data." if Path(name).is_dir() else f"No such file: {name}"
+        )
     return sorted(files, key=lambda path: re.sub(r"[0-9]+", lambda digits: digits[0].zfill(12), str(path)))
 
 

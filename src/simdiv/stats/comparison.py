@@ -11,7 +11,7 @@ from simdiv.core.arrays import Floats
 from simdiv.core.errors import some_of, warn
 from simdiv.core.options import Options
 from simdiv.stats.estimate import Estimate
-from simdiv.stats.intervals import bootstrap_interval, obstacle, share_interval
+from simdiv.stats.intervals import bootstrap_interval, obstacle, share_interval, share_lead_interval
 from simdiv.stats.outcome import Outcome
 from simdiv.stats.resampling import bootstrap, permutation_test
 from simdiv.stats.samples import Sample
@@ -31,9 +31,20 @@ def compare(outcomes: Sequence[Outcome], options: Options) -> list[Estimates]:
             span = key.range[1] - key.range[0]
             lead = Estimate(replace(key, range=(-span, span)), estimates[name].value - systems[0][name].value)
             estimates[name] = replace(estimates[name], difference=lead, p=p)
+    for name in systems[0] if len(systems) > 2 else ():
+        if tested := [estimates for estimates in systems if name in estimates and estimates[name].p is not None]:
+            for estimates, p in zip(tested, holm(np.array([each[name].p for each in tested])).tolist(), strict=True):
+                estimates[name] = replace(estimates[name], p_holm=p)
     if samples and options.confidence is not None:
         _add_intervals(systems, samples, bootstrap(samples, options.resamples, options.seed), options.confidence)
     return systems
+
+
+def holm(p_values: Floats) -> Floats:
+    """Holm (1979): the smallest of m is multiplied by m, the next by m − 1, and none may then undercut a smaller."""
+    order, corrected = p_values.argsort(), np.empty(len(p_values))  # NaN comes last, and stays
+    corrected[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(corrected, 1)
 
 
 def _plain_estimates(outcome: Outcome) -> Estimates:
@@ -57,6 +68,8 @@ def _add_intervals(
             return replace(estimate, interval=(math.nan, math.nan))
         if (least, most) == (0, 1) and np.isin(per_unit, (0, 1)).all():
             bounds = share_interval(value, len(per_unit), confidence)
+        elif (least, most) == (-1, 1) and np.isin(per_unit, (-1, 0, 1)).all() and per_unit.any():
+            bounds = share_lead_interval(per_unit, confidence)
         elif reason := obstacle(per_unit):
             withheld[reason].append(name)
             return replace(estimate, interval=(math.nan, math.nan))

@@ -94,7 +94,9 @@ def curation_tables(name: str, review: Lists, most: int | None) -> list[Table]:
         ]
         tables.append(table(f"groups of near-duplicates ({measure})", ["Some wordings", "Captions", "Clips"], rows, 1))
         for leak in lists["leakage"]:
-            rows = [[f"{row['clip']}\n{row['match_clip']}", f"{row['caption']}\n{row['match']}"] for row in leak["examples"]]
+            rows = [
+                [f"{row['clip']}\n{row['match_clip']}", f"{row['caption']}\n{row['match']}"] for row in leak["examples"]
+            ]
             title = f"longest captions of {leak['name']} with a match in {leak['against']} ({measure})"
             tables.append(table(title, ["Clip, and the match's", "Caption, and its match"], rows, 2))
     return [each for each in tables if each.rows]

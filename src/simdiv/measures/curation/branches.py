@@ -44,7 +44,9 @@ class Branches:
         if wanted.all():
             return self
         members = wanted.repeat(self.sizes).nonzero()[0]
-        return type(self)(offsets_of(self.sizes[wanted]), self.sets[members], self.places[members], self.skipped[members])
+        return type(self)(
+            offsets_of(self.sizes[wanted]), self.sets[members], self.places[members], self.skipped[members]
+        )
 
     def batches(self, members: int) -> Iterator[Self]:
         for first, last in pairwise(run_offsets(run_starts(self.offsets[:-1] // members))):

@@ -64,7 +64,9 @@ def _placeholders(words: Tokens) -> list[int]:
     lettered = words.keeping(np.array([not word.replace("_", "0").isdigit() for word in words.vocabulary], bool))
     others = lettered.keeping(~_among(words, " ".join(PLACEHOLDERS).split()))
     suspects = _places(others.lengths == 0)
-    return [place for place in suspects if " ".join(_spelt(lettered, place)) in PLACEHOLDERS or not lettered.lengths[place]]
+    return [
+        place for place in suspects if " ".join(_spelt(lettered, place)) in PLACEHOLDERS or not lettered.lengths[place]
+    ]
 
 
 def _loops(words: Tokens) -> Ints:
@@ -100,6 +102,8 @@ def _cut_off(texts: list[str], words: Tokens) -> Iterator[int]:
         elif last in _NEVER_LAST:
             is_cut = last != "followed" or before[-1] not in ("being", "then", "that")
         else:  # "a door is knocked at", "something to play with"
-            is_cut = text[-1].isalpha() and not before[-1].endswith("ed") and {"to", "being", "like"}.isdisjoint(before[-2:])
+            is_cut = (
+                text[-1].isalpha() and not before[-1].endswith("ed") and {"to", "being", "like"}.isdisjoint(before[-2:])
+            )
         if is_cut:
             yield place

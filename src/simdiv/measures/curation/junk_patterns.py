@@ -79,7 +79,19 @@ PATTERNS = (
 PLACEHOLDERS = frozenset(
     (
         *("n a", "na", "nan", "none", "null", "nil", "undefined", "unknown", "tbd", "tba", "todo", "test", "testing"),
-        *("caption", "description", "text", "placeholder", "untitled", "empty", "blank", "error", "failure", "x", "xxx"),
+        *(
+            "caption",
+            "description",
+            "text",
+            "placeholder",
+            "untitled",
+            "empty",
+            "blank",
+            "error",
+            "failure",
+            "x",
+            "xxx",
+        ),
         *("no caption", "no description", "no caption available", "no description available", "not available"),
         *("not applicable", "caption here", "caption goes here", "your caption here", "insert caption here"),
     )

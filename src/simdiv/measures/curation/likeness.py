@@ -24,9 +24,7 @@ class Matches(NamedTuple):
 class Likeness(Protocol):
     threshold: float
 
-    def search(
-        self, seeking: Flags, offered: Flags, *, within: Ints | None = None, earlier: bool = False
-    ) -> Matches:
+    def search(self, seeking: Flags, offered: Flags, *, within: Ints | None = None, earlier: bool = False) -> Matches:
         """For each caption that is `seeking`, the nearest other one among those `offered`.
 
         `within` gives each caption a rising number, such as its clip's, that a match must share.
