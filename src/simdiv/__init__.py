@@ -79,9 +79,9 @@ _HOMES = {
     "results_table": "views.results_table",
     "reward": "integrations.rewards",
     "sample_pairs": "datasets.sources",
-    "vendi_score": "scoring.whole_sets",
     "score_candidates": "scoring.candidates",
     "torchmetric": "integrations.torchmetric",
+    "vendi_score": "scoring.whole_sets",
     "vocab_bias": "scoring.vocab_bias",
 }
 __all__ = list(_HOMES)

@@ -192,7 +192,7 @@ def audit_side_by_side(
 
 
 def _audit(table: CaptionTable, as_read: list[str], against: Sequence[CaptionTable], options: AuditOptions) -> Audit:
-    found = Audit(table, against_reading=tuple(line for other in against for line in other.reading))
+    found = Audit(table, against_reading=tuple(f"Against {line}" for other in against for line in other.reading))
     by = {name: found.table.column(name) for name in ([options.by] if isinstance(options.by, str) else options.by)}
     items = found.table.items()
 

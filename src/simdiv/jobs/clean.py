@@ -106,13 +106,14 @@ class _Rules:
         both, own, other = beside(self.table, self.against)
 
         def leaked(reason: str, matches: Ints) -> Found:
-            for caption in (matches >= 0).nonzero()[0]:
+            for caption in (matches >= 0).nonzero()[0].tolist():
                 yield caption, Removal(reason, f"{other.name}: {both.captions.texts[matches[caption]]}")
 
         for suffix, likeness in self._likenesses(both.captions):
             leak = find_leak(both.captions, likeness, own, other)
             if "leaked-clips" in self.kinds:
-                yield from ((caption, Removal("leaked clip", other.name)) for caption in leak.shared_clip.nonzero()[0])
+                shared = leak.shared_clip.nonzero()[0].tolist()
+                yield from ((caption, Removal("leaked clip", other.name)) for caption in shared)
             if "leaked-captions" in self.kinds:
                 yield from leaked("leaked caption", leak.verbatim)
             if "near-leaks" in self.kinds:

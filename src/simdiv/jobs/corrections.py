@@ -12,62 +12,13 @@ _SHORTEST_WORD = 4  # letters; a shorter one is a step away from too many others
 _A_HABIT, _FAR_COMMONER = 3, 20  # a word that is used so often is meant, unless the correction is that much commoner
 # Writers double these on purpose, and dictionaries lack some of them. The list is model-written.
 _SOUNDS = frozenset(
-    [
-        "baa",
-        "bang",
-        "bark",
-        "beep",
-        "boing",
-        "boom",
-        "bye",
-        "caw",
-        "cheep",
-        "chirp",
-        "choo",
-        "chug",
-        "clack",
-        "clang",
-        "clank",
-        "click",
-        "clickety",
-        "clink",
-        "clip",
-        "clop",
-        "cluck",
-        "coo",
-        "ding",
-        "dong",
-        "drip",
-        "gobble",
-        "ha",
-        "ho",
-        "honk",
-        "hoot",
-        "knock",
-        "meow",
-        "moo",
-        "oink",
-        "pew",
-        "ping",
-        "pitter",
-        "plop",
-        "pop",
-        "quack",
-        "ribbit",
-        "ring",
-        "tap",
-        "thud",
-        "thump",
-        "tick",
-        "ting",
-        "tock",
-        "toot",
-        "tweet",
-        "vroom",
-        "whoop",
-        "woof",
-        "yip",
-    ]
+    (
+        *("baa", "bang", "bark", "beep", "boing", "boom", "bye", "caw", "cheep", "chirp", "choo", "chug", "clack"),
+        *("clang", "clank", "click", "clickety", "clink", "clip", "clop", "cluck", "coo", "ding", "dong", "drip"),
+        *("gobble", "ha", "ho", "honk", "hoot", "knock", "meow", "moo", "oink", "pew", "ping", "pitter", "plop"),
+        *("pop", "quack", "ribbit", "ring", "tap", "thud", "thump", "tick", "ting", "tock", "toot", "tweet", "vroom"),
+        *("whoop", "woof", "yip"),
+    )
 )
 
 
@@ -113,38 +64,50 @@ class Corrector:
                 if rule == "SpellCheck":
                     new = None if is_name else self._spelling(old, offers)
                 elif rule == "AnA":
-                    new = (
-                        None
-                        if is_name and not text.isupper()
-                        else offers[0]
-                        if text.isupper()
-                        else _cased(offers[0], old)
-                    )
+                    new = _article(offers[0], old, text[start + len(old) :], is_name and not text.isupper())
                 else:
                     new = None if old.lower().split()[0] in _SOUNDS else old.split()[0]
                 if new and new != old:
                     yield Change(_RULES[rule], start, old, new)
 
     def _spelling(self, old: str, offers: list[str]) -> str | None:
+        """Harper offers only three words, so the dataset's own compete with them: "whisling" is not "whirling"."""
         from rapidfuzz.distance import OSA
-        from simplemma import is_known
+        from rapidfuzz.process import extract
 
         word = old.lower()
-        if len(word) < _SHORTEST_WORD or not word.isalpha() or not word.isascii() or not old[1:].islower():
+        if (
+            len(word) < _SHORTEST_WORD
+            or not (word.isalpha() and word.isascii() and old[1:].islower())
+            or _is_word(word)
+        ):
             return None
-        if english_readings(word) or is_known(word, "en") or english_lemma(word) in _SOUNDS:
-            return None
+        offered = [offer.lower() for offer in offers]
+        a_step_away = extract(word, [*offered, *self._counts], scorer=OSA.distance, score_cutoff=1, limit=None)
         close = {
-            offer: self._counts.get(offer, 0)
-            for offer in map(str.lower, offers)
-            if offer.isalpha() and offer[0] == word[0] and OSA.distance(word, offer) == 1
+            other: self._counts.get(other, 0)
+            for other, *_ in a_step_away
+            if other != word and other.isalpha() and (other in offered or _is_word(other))
         }
         if not close:
             return None
         best, *others = sorted(close, key=close.__getitem__, reverse=True)
-        is_clear = all(close[best] > 3 * close[other] for other in others)
+        is_clear = best[0] == word[0] and all(close[best] > 3 * close[other] for other in others)
         uses = self._counts.get(word, 0)
         return _cased(best, old) if is_clear and (uses < _A_HABIT or close[best] >= _FAR_COMMONER * uses) else None
+
+
+def _article(new: str, old: str, rest: str, is_name: bool) -> str | None:
+    """A capital A within a sentence is a note or a letter. Harper reads "unidentified" like "unit"."""
+    if is_name or rest.lstrip().lower().startswith(("unid", "unim", "unin")):
+        return None
+    return new.upper() if old.isupper() and rest.isupper() else _cased(new, old)
+
+
+def _is_word(word: str) -> bool:
+    from simplemma import is_known
+
+    return bool(english_readings(word)) or is_known(word, "en") or english_lemma(word) in _SOUNDS
 
 
 def _cased(new: str, old: str) -> str:

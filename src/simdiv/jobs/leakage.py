@@ -12,7 +12,7 @@ from simdiv.core.errors import warn
 from simdiv.core.files import FilePath
 from simdiv.datasets.sources import open_captions
 from simdiv.measures.curation.likeness import Likeness, Matches
-from simdiv.readers import joining, values
+from simdiv.readers import joining
 from simdiv.readers.caption_table import CaptionTable
 from simdiv.readers.cells import composed
 from simdiv.readers.columns import pick, simplified
@@ -21,6 +21,7 @@ from simdiv.readers.shards import SPLITS, split_in
 from simdiv.text.clips import Clips
 
 _MOST_SPLITS = 12
+_WITH_GAPS = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,13 +60,18 @@ def _shared_ids(own: Side, other: Side) -> list[str] | None:
     if own.ids is None or other.ids is None:
         return None
     ours, theirs = (composed(list(dict.fromkeys(ids))) for ids in (own.ids, other.ids))
-    if values.is_counter(ours) and values.is_counter(theirs):
+    if _only_count(ours) and _only_count(theirs):
         warn(f"The ids of {own.name} and {other.name} only count their clips, so they were not compared.")
         return None
     # In another folder, a file of the same name is mostly another file: train/1.wav, test/1.wav.
     in_folders = all("/" in ids[0].replace("\\", "/") for ids in (ours, theirs))
     partners = set(theirs) if in_folders else joining.match(ours, theirs).partners
     return [clip for clip, spelt in zip(dict.fromkeys(own.ids), ours, strict=True) if spelt in partners]
+
+
+def _only_count(ids: list[str]) -> bool:
+    """Whether they number the clips from 0 or 1, perhaps with the gaps that a cleaning leaves."""
+    return all(clip.isdecimal() and len(clip) < 12 and int(clip) <= _WITH_GAPS * len(ids) for clip in ids)
 
 
 def open_against(sources: Iterable[Any], reading: ReadOptions, data_dir: FilePath | None) -> list[CaptionTable]:

@@ -55,8 +55,8 @@ def as_one(name: str, parts: Iterable[tuple[Path, Columns]], files: Sequence[Pat
         first = first or part
         if not (part.cells.keys() <= first.cells.keys() or first.cells.keys() <= part.cells.keys()):
             raise InputError(
-                f"{name}: the files must have the same columns, but {first.source} has {some_of(list(first.cells), 12)} "
-                f"and {part.source} has {some_of(list(part.cells), 12)}."
+                f"{name}: the files must have the same columns, but {first.source} has "
+                f"{some_of(list(first.cells), 12)} and {part.source} has {some_of(list(part.cells), 12)}."
             )
         numbers = rows + run_starts(np.asarray(part.numbers)).cumsum()
         rows, added = int(numbers[-1]), label and part.headed and "split" not in map(simplified, part.cells)

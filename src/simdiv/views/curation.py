@@ -30,7 +30,8 @@ def curation_findings(review: Lists, captions: int) -> Iterator[str]:
         yield from _leak(leak)
     for leak in review.get("by_meaning", {}).get("leakage", ()):
         if count := leak["near_count"]:
-            yield f"In {leak['name']}, {_of(count, leak['captions'])} say in other words what one in {leak['against']} says."
+            share = _of(count, leak["captions"])
+            yield f"In {leak['name']}, {share} say in other words what a caption in {leak['against']} says."
 
 
 def _searches(review: Lists) -> Iterator[tuple[Lists, str]]:
@@ -45,32 +46,37 @@ def _of(count: int, captions: int) -> str:
 
 def _templates(review: Lists) -> Iterator[str]:
     openings = {row["phrase"]: row["count"] for row in review["openings"]}
+
+    def described(row: Lists) -> str:
+        verb = "opens" if openings.get(row["phrase"]) == row["count"] else "is in"
+        return f'"{row["phrase"]}" {verb} {row["share"]:.0%}'
+
     if templates := [row for row in review["templates"] if row["is_template"]]:
-        named = "; ".join(
-            f'"{row["phrase"]}" {"opens" if openings.get(row["phrase"]) == row["count"] else "is in"} {row["share"]:.0%}'
-            for row in templates[:_NAMED_TEMPLATES]
-        )
+        named = "; ".join(map(described, templates[:_NAMED_TEMPLATES]))
         yield f"{review['template_share']:.0%} of the captions follow a template: {named}."
     elif review["templates"]:
-        first = review["templates"][0]
-        yield f'The commonest phrase, "{first["phrase"]}", is in {first["share"]:.1%} of the captions, which is ordinary.'
+        phrase, share = review["templates"][0]["phrase"], review["templates"][0]["share"]
+        yield f'The commonest phrase, "{phrase}", is in {share:.1%} of the captions, which is ordinary.'
 
 
 def _leak(leak: Lists) -> Iterator[str]:
-    own, other, near = leak["name"], leak["against"], leak["near_count"]
-    if count := leak["shared_clip_count"]:
-        shown = some_of(leak["shared_clips"][:3])
-        examples = f", such as {shown}" if shown else ""
-        yield f"{own} shares {counted(count, 'clip id')} with {other}{examples}. One clip on both sides is a leak."
-    ids = {None: " Their clip ids could not be compared.", 0: " They share no clip id."}.get(count, "")
+    own, other, clips = leak["name"], leak["against"], leak["shared_clip_count"]
+    if clips:
+        examples = f", such as {some_of(shown)}" if (shown := leak["shared_clips"][:2]) else ""
+        yield (
+            f"{own} shares {counted(clips, 'clip id')} with {other}{examples}. "
+            "That is a leak, unless different clips have the same name."
+        )
+    near = f"Near ones: {leak['near_count']:,}."
+    ids = {None: " Clip ids could not be compared.", 0: " No clip id is shared."}.get(clips, "")
     if count := leak["verbatim_count"]:
         yield (
-            f"In {own}, {_of(count, leak['captions'])} are word for word in {other}, and {near:,} more are near one. "
-            f"Short captions can match by chance: {leak['long_verbatim_count']:,} of the copies have {LONG_CAPTION} "
-            f"words or more, and within {other}, {leak['repeated_share_within']:.1%} are also another clip's.{ids}"
+            f"In {own}, {_of(count, leak['captions'])} {'is' if count == 1 else 'are'} word for word in {other}, "
+            f"{leak['long_verbatim_count']:,} of them with {LONG_CAPTION} words or more. {near}{ids} Short captions "
+            f"can match by chance: within {other}, {leak['repeated_share_within']:.1%} are also another clip's."
         )
     else:
-        yield f"No caption of {own} is word for word in {other}, and {near:,} are near one.{ids}"
+        yield f"No caption of {own} is word for word in {other}. {near}{ids}"
 
 
 def curation_tables(name: str, review: Lists, most: int | None) -> list[Table]:

@@ -37,7 +37,8 @@ class Meanings:
         rows, firsts = np.unique(self.rows[others], return_index=True)
         lasts = len(others) - 1 - np.unique(self.rows[others][::-1], return_index=True)[1]
         asked, question = np.unique(self.rows[seekers], return_inverse=True)
-        neighbours, cosines = (found[question] for found in _neighbours(self.vectors[rows], self.vectors[asked]))
+        neighbours, cosines = _neighbours(self.vectors[rows], self.vectors[asked])
+        neighbours, cosines = neighbours[question], cosines[question]
         own, candidates = seekers[:, None], others[firsts][neighbours]
         candidates = np.where(candidates == own, others[lasts][neighbours], candidates)  # a copy, if there is one
         allowed = (candidates < own if earlier else candidates != own) & (cosines >= self.threshold - _ROUNDING)

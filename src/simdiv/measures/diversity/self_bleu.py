@@ -16,7 +16,7 @@ def self_bleu(counts: NgramCounts, offsets: Ints) -> Floats:
     cells = counts.orders * len(lengths) + counts.captions
     matches = np.bincount(cells, _clipped(counts, offsets), MAX_ORDER * len(lengths)).reshape(MAX_ORDER, -1)
     precisions = np.maximum(matches, _NO_MATCH) / np.maximum(ngram_totals(lengths), 1)
-    scores = bleu(precisions, ratio(lengths, _closest_lengths(lengths, lists), otherwise=1)) * (matches[0] > 0)
+    scores = bleu(precisions, ratio(lengths, _closest_lengths(lengths, lists), otherwise=1.0)) * (matches[0] > 0)
     return np.where(sizes(offsets)[lists] > 1, scores, np.nan)
 
 
