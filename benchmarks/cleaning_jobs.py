@@ -53,6 +53,10 @@ def _near_duplicates(captions: list[str]) -> Iterator[str]:
         index.insert_many(sketches)
         return index.query_all(sketches)
 
+    def rensa_flags() -> list[bool]:
+        matrix = RMinHash.digest_matrix_from_token_sets_rho(lists, _PERMUTATIONS, 42)
+        return RMinHashLSH(_THRESHOLD, _PERMUTATIONS, _BANDS).query_duplicate_flags_matrix_one_shot(matrix)
+
     def is_near(one: int, other: int) -> bool:
         return one != other and len(sets[one] & sets[other]) / len(sets[one] | sets[other]) >= _THRESHOLD
 
@@ -68,6 +72,11 @@ def _near_duplicates(captions: list[str]) -> Iterator[str]:
             f"| Near-duplicates, {len(captions):,} captions | {name} | {duration(theirs)} | {duration(ours)} | "
             f"**{theirs / ours:.1f}x** | of our {len(exact):,}, it misses {len(exact - right):,} and adds {wrong:,} |"
         )
+    theirs = best_time(rensa_flags, 5)[0]
+    yield (
+        f"| The same | rensa's fastest path | {duration(theirs)} | {duration(ours)} | **{theirs / ours:.1f}x** | "
+        "it only flags captions, and names no match |"
+    )
 
 
 def _self_bleu(captions: list[str]) -> Job:

@@ -53,6 +53,8 @@ def run(arguments: argparse.Namespace) -> None:
     options, kinds = CurationOptions.of(flags.given(arguments, CurationOptions.defaults())), _kinds(arguments)
     if not (arguments.against or "near-duplicates" in kinds):
         options.refuse(["meaning", "threshold"], "it is for --against and --remove near-duplicates.")
+    if not options.meaning:
+        options.refuse(["sbert_model", "device", "precision"], "it is for --meaning.")
     if arguments.fix:
         grammar_library()
     paths = _outputs(arguments)

@@ -96,13 +96,14 @@ def _parquet_schema(stored: StoredRows) -> Any:
     """That of Parquet files whose own rows were read, or else None. It has audio and images, which the cells lack."""
     if any(path.suffix.lower() != ".parquet" for path in stored.files):
         return None
-    from pyarrow.parquet import read_schema
+    from pyarrow.parquet import read_metadata, read_schema
 
     first, *others = map(read_schema, stored.files)
     for path, other in zip(stored.files[1:], others, strict=True):
         if not other.equals(first):
             raise InputError(f"{path} has other columns or types than {stored.files[0]}. Clean them one by one.")
-    if not set(stored.columns.cells) <= set(first.names):
+    rows = sum(read_metadata(path).num_rows for path in stored.files)
+    if rows != len(stored.columns) or not set(stored.columns.cells) <= set(first.names):
         if any(is_media(field.type) for field in first):
             raise InputError(f"{stored.columns.source} has bytes beside nested captions, and they would be lost.")
         return None

@@ -1,7 +1,6 @@
 """Captions made of words that the dataset's language lacks: gibberish, or another language."""
 
 import re
-from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -22,13 +21,16 @@ _MASHED = re.compile("|".join((r"^[^aeiouy]{5,}$|[^aeiouy]{7}|q[^aeiou]", *_RUNS
 _DRAWN_OUT = re.compile(r"(.)\1+")  # "brrrr" and "pssst" are sounds
 
 
-def unreadable(texts: list[str], words: Tokens, language: str) -> Iterator[tuple[str, list[int]]]:
-    """A dictionary picks out the few suspects, and only those go to the language identifier."""
+def unreadable(texts: list[str], words: Tokens, language: str) -> dict[str, list[int]] | None:
+    """A dictionary picks out the few suspects, and only those go to the language identifier.
+
+    None if the dataset as a whole is not in this language.
+    """
     from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
     if language not in SUPPORTED_LANGUAGES:
         warn(f"Gibberish and other languages were not looked for: there is no dictionary for {language!r}.")
-        return
+        return {}
     counted = np.array([word.isalpha() or not word.isascii() for word in words.vocabulary], bool)
     unknown = counted & _unknown(words.vocabulary, counted, language)
     strange, total = words.keeping(unknown), words.keeping(counted).lengths
@@ -38,7 +40,7 @@ def unreadable(texts: list[str], words: Tokens, language: str) -> Iterator[tuple
         usual = _identifier().classify(" ".join(texts[place][:200] for place in some))[0]
         if len(suspects) > 2 and usual != language:
             warn(f"Most captions are not in {language!r}, so none is flagged for that. Is the language {usual!r}?")
-            return
+            return None
     gibberish, foreign = [], []
     for place in suspects:
         own = [words.vocabulary[word] for word in strange.ids[strange.offsets[place] : strange.offsets[place + 1]]]
@@ -46,12 +48,12 @@ def unreadable(texts: list[str], words: Tokens, language: str) -> Iterator[tuple
             gibberish.append(place)
         elif len(set(own)) > 1 and (total[place] > 2 or not texts[place].isascii()):
             guess, probability = _identifier().classify(texts[place][:1000])
-            if guess != language and probability >= _SURE:
+            # A script that many languages share leaves the identifier unsure which it is.
+            if guess != language and (probability >= _SURE or not any(map(str.isascii, own))):
                 foreign.append(place)
             elif len(set(own)) == total[place] > 3:
                 gibberish.append(place)
-    yield "gibberish", gibberish
-    yield "another language", foreign
+    return {"gibberish": gibberish, "another language": foreign}
 
 
 def _is_mashed(word: str) -> bool:

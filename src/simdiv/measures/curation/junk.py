@@ -22,13 +22,14 @@ Found = Iterator[tuple[str, Iterable[int]]]
 def find_junk(texts: list[str], words: Tokens, language: str) -> dict[int, str]:
     """The first reason that applies, by the caption's place, in that order."""
     unusual = np.fromiter(map(bool, map(UNUSUAL_CHARACTER.search, texts)), bool, len(texts))
+    strange = unreadable(texts, words, language)
     found = [
         ("special token", _with_special_tokens(texts, _places(unusual))),
         *_by_pattern(texts, words, unusual),
         ("placeholder", _placeholders(words)),
         ("loop", _loops(words)),
-        *unreadable(texts, words, language),
-        ("cut off", _cut_off(texts, words) if language == "en" else ()),
+        *(strange or {}).items(),
+        ("cut off", _cut_off(texts, words) if language == "en" and strange is not None else ()),
     ]
     return dict(sorted({int(place): reason for reason, places in reversed(found) for place in places}.items()))
 
