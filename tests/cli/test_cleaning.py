@@ -228,7 +228,13 @@ def test_fix_corrects_slips_and_lists_each(run, tmp_path):
         "An helicoptor flies over a aiplane": "A helicopter flies over an airplane",
     }
     sound = ["A fan is whirring", "Vroom, beep beep", "An unidentified bird sings", "A piano plays A over and over"]
-    sound += ["An airplane lands", "A grey neighbour talks to Jonh"]
+    sound += [
+        "An airplane lands",
+        'He says "no no"',
+        "A woop woop sound",
+        "An echoey hall",
+        "A grey neighbour talks to Jonh",
+    ]
     path = write_csv(tmp_path / "own.csv", ["caption"], [[caption] for caption in (*fixes, *sound)])
     summary = run("clean", path, "--output", tmp_path / "out.csv", "--fix")
     assert [row[0] for row in read_csv(tmp_path / "out.csv")[1:]] == [*fixes.values(), *sound]

@@ -36,7 +36,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help=f"for the rows to keep: {', '.join(WRITERS)}. The others go beside it, to NAME.removed.ENDING",
     )
-    for flag, kinds, text in (("--keep", clean.BY_DEFAULT, "do not remove"), ("--remove", clean.ON_REQUEST, "also")):
+    for flag, kinds, text in (
+        ("--keep", clean.BY_DEFAULT, "do not remove"),
+        ("--remove", clean.ON_REQUEST, "also remove"),
+    ):
         parser.add_argument(flag, action="append", default=[], metavar="KIND", help=f"{text}: {', '.join(kinds)}")
     parser.add_argument(
         "--fix", action="store_true", help="correct spelling, a/an and doubled words; lists them in NAME.changes.csv"

@@ -1,5 +1,6 @@
 """Small corrections of English, by Harper: spelling, "a" or "an", and doubled words."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ from simdiv.text.lemmas import english_lemma, english_readings
 from simdiv.text.tokens import Tokens
 
 _RULES = {"SpellCheck": "spelling", "AnA": "a or an", "RepeatedWords": "doubled word"}
+_NAMES_A_SOUND = re.compile(r" (?:sound|noise)s?\b")  # "a woop woop sound" is meant, as is what stands in quotes
 _SHORTEST_WORD = 4  # letters; a shorter one is a step away from too many others
 _A_HABIT, _FAR_COMMONER = 3, 20  # a word that is used so often is meant, unless the correction is that much commoner
 # Writers double these on purpose, and dictionaries lack some of them. The list is model-written.
@@ -61,10 +63,13 @@ class Corrector:
                 old, start = lint.problem_text, lint.span.start
                 offers = [suggestion.replacement_text for suggestion in lint.suggestions]
                 is_name = old[:1].isupper() and text[:start].strip()[-1:] not in ".!?"
+                rest = text[start + len(old) :]
+                if sum(map(text[:start].count, '"“”')) % 2 or (rule != "AnA" and _NAMES_A_SOUND.match(rest)):
+                    continue
                 if rule == "SpellCheck":
                     new = None if is_name else self._spelling(old, offers)
                 elif rule == "AnA":
-                    new = _article(offers[0], old, text[start + len(old) :], is_name and not text.isupper())
+                    new = _article(offers[0], old, rest, is_name and not text.isupper())
                 else:
                     new = None if old.lower().split()[0] in _SOUNDS else old.split()[0]
                 if new and new != old:
@@ -92,7 +97,9 @@ class Corrector:
         if not close:
             return None
         best, *others = sorted(close, key=close.__getitem__, reverse=True)
-        is_clear = best[0] == word[0] and all(close[best] > 3 * close[other] for other in others)
+        # Another first or last letter mostly makes another word: "vroom" and "broom", "echoey" and "echoes".
+        same_ends = best[0] == word[0] and not (len(best) == len(word) and best[:-1] == word[:-1])
+        is_clear = same_ends and all(close[best] > 3 * close[other] for other in others)
         uses = self._counts.get(word, 0)
         return _cased(best, old) if is_clear and (uses < _A_HABIT or close[best] >= _FAR_COMMONER * uses) else None
 

@@ -67,7 +67,7 @@ def _leak(leak: Lists) -> Iterator[str]:
             f"{own} shares {counted(clips, 'clip id')} with {other}{examples}. "
             "That is a leak, unless different clips have the same name."
         )
-    near = f"Near ones: {leak['near_count']:,}."
+    near = f"Near-duplicates that are no copies: {leak['near_count']:,}."
     ids = {None: " Clip ids could not be compared.", 0: " No clip id is shared."}.get(clips, "")
     if count := leak["verbatim_count"]:
         yield (

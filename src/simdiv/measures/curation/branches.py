@@ -8,13 +8,18 @@ few words in common, each after skipping some of its own. Two sets with a Jaccar
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from simdiv.core.arrays import Flags, Ints, offsets_of, owners, ranges, run_offsets, run_starts, sizes, sort_with_order
+
+
+def blocks_of(costs: Ints, cost: int) -> Iterator[slice]:
+    """Runs of elements that each cost about so much in all."""
+    return starmap(slice, pairwise(run_offsets(run_starts(offsets_of(costs)[:-1] // cost)).tolist()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +54,9 @@ class Branches:
         )
 
     def batches(self, members: int) -> Iterator[Self]:
-        for first, last in pairwise(run_offsets(run_starts(self.offsets[:-1] // members))):
-            part = slice(self.offsets[first], self.offsets[last])
-            offsets = self.offsets[first : last + 1] - part.start
-            yield type(self)(offsets, self.sets[part], self.places[part], self.skipped[part])
+        for branches in blocks_of(self.sizes, members):
+            part = slice(self.offsets[branches.start], self.offsets[branches.stop])
+            yield type(self)(offsets_of(self.sizes[branches]), self.sets[part], self.places[part], self.skipped[part])
 
     def forked(self, words: Ints, vocabulary: int, choices: Ints) -> tuple[Self, Ints]:
         """Each member goes on with each of its next `choices` words. Also gives each new branch's parent."""
@@ -76,6 +80,6 @@ class Branches:
         order = sort_with_order(2 * self.of_member + ~leads)[1]
         sets, firsts = self.sets[order], leads[order].nonzero()[0]
         later = self.offsets[1:][self.of_member[firsts]] - firsts - 1
-        for start, end in pairwise(run_offsets(run_starts(offsets_of(later)[:-1] // block))):
-            own, counts = firsts[start:end], later[start:end]
+        for part in blocks_of(later, block):
+            own, counts = firsts[part], later[part]
             yield sets[own].repeat(counts), sets.take(ranges(own + 1, counts))

@@ -31,7 +31,7 @@ def unreadable(texts: list[str], words: Tokens, language: str) -> dict[str, list
     if language not in SUPPORTED_LANGUAGES:
         warn(f"Gibberish and other languages were not looked for: there is no dictionary for {language!r}.")
         return {}
-    counted = np.array([word.isalpha() or not word.isascii() for word in words.vocabulary], bool)
+    counted = np.array([word.replace("'", "").isalpha() or not word.isascii() for word in words.vocabulary], bool)
     unknown = counted & _unknown(words.vocabulary, counted, language)
     strange, total = words.keeping(unknown), words.keeping(counted).lengths
     suspects = ((5 * strange.lengths >= 2 * total) & (total > 0)).nonzero()[0].tolist()
@@ -64,9 +64,11 @@ def _unknown(vocabulary: list[str], counted: Flags, language: str) -> Flags:
     from simplemma import is_known
 
     def is_word(word: str) -> bool:
-        if language == "en":  # simplemma's English has many short words that are commoner elsewhere: "der", "un"
-            return bool(word in stopwords("en") or english_readings(word) or (len(word) > 3 and is_known(word, "en")))
-        return is_known(word, language)
+        if language != "en":
+            return is_known(word, language)
+        word = word.partition("'")[0].removesuffix("n" * word.endswith("'t"))  # someone's, doesn't
+        # simplemma's English has many short words that are commoner elsewhere: "der", "un".
+        return bool(word in stopwords("en") or english_readings(word) or (len(word) > 3 and is_known(word, "en")))
 
     return np.array([wanted and not is_word(word) for word, wanted in zip(vocabulary, counted, strict=True)], bool)
 

@@ -2,26 +2,24 @@
 
 import numpy as np
 
-from simdiv.core.arrays import Flags, Floats, Ints, number_segments, run_offsets, run_starts, sizes
+from simdiv.core.arrays import Flags, Floats, Ints, number_segments, ranges, run_offsets, run_starts, sizes
 from simdiv.core.errors import InputError
-from simdiv.measures.curation.branches import Branches
+from simdiv.measures.curation.branches import Branches, blocks_of
 from simdiv.measures.curation.likeness import Matches
 from simdiv.text.tokens import Tokens
 
-MAX_STEPS = 3_000_000_000  # a step is one pair compared
+MAX_STEPS = 3_000_000_000  # a step is one pair of sketches compared, or one word of a pair of sets
 _STEPS_A_MEMBER = 8  # what it costs to carry one member into a new branch
 _FEW_PAIRS = 24  # for each member; a branch with no more is compared at once
 _HOPELESS_PAIRS = 50_000_000  # a branch with more forks even if the next step gains nothing
 _BATCH_MEMBERS = 1 << 18
-_BLOCK_PAIRS = 1 << 16
+_BLOCK_PAIRS = _BLOCK_WORDS = 1 << 16
 
 
 class WordSets:
     """Each caption's different words, numbered from the rarest up, and then a mark for its end."""
 
     def __init__(self, tokens: Tokens, threshold: float) -> None:
-        from scipy.sparse import csr_array
-
         self.threshold, self.end_mark = threshold, len(tokens.vocabulary)
         ranks = tokens.frequencies.argsort(kind="stable").argsort()
         bits, captions = self.end_mark.bit_length(), np.arange(len(tokens))
@@ -35,11 +33,21 @@ class WordSets:
         # Each word flips one bit, so two sets differ in at least as many words as their sketches do in bits.
         self.sketches = np.bitwise_xor.reduceat(1 << (self.words & 63).astype(np.uint64), self.offsets[:-1])
         self.kinds = number_segments(self.words, self.offsets)[1]  # equal sets share a number
-        self._matrix = csr_array((np.ones(len(self.words), bool), self.words, self.offsets))
 
     def jaccard(self, left: Ints, right: Ints) -> Floats:
-        shared = sizes(self._matrix[left].multiply(self._matrix[right]).indptr) - 1
-        return shared / (self.sizes[left] + self.sizes[right] - shared)
+        total = self.sizes[left] + self.sizes[right]
+        shared = np.concatenate([self._shared(left[part], right[part]) for part in blocks_of(total, _BLOCK_WORDS)])
+        return shared / (total - shared)
+
+    def _shared(self, left: Ints, right: Ints) -> Ints:
+        """With each pair's words sorted together, a shared one stands twice."""
+        sets = np.stack((left, right), axis=1).ravel()
+        bits, lengths = self.end_mark.bit_length(), self.sizes[sets]
+        keys = (np.arange(len(sets)) // 2 << bits).repeat(lengths) | self.words.take(
+            ranges(self.offsets[sets], lengths)
+        )
+        keys.sort()
+        return np.bincount(keys[1:][keys[1:] == keys[:-1]] >> bits, minlength=len(left))
 
     def search(self, seeking: Flags, offered: Flags, *, within: Ints | None = None, earlier: bool = False) -> Matches:
         worded = self.sizes > 0
@@ -129,6 +137,7 @@ class _Search:
         useful = self._improves(left, right, at_most) | self._improves(right, left, at_most)
         if useful.any():
             left, right = left[useful], right[useful]
+            self._spend(sets.sizes[left].sum())
             self._record(left, right, sets.jaccard(left, right))
 
     def _improves(self, seekers: Ints, others: Ints, similarity: Floats) -> Flags:
