@@ -31,7 +31,7 @@ def rows() -> Iterator[str]:
     captions = [row[3] for row in data.rows("audiocaps", "train.csv")]
     yield from _near_duplicates(captions)
     yield _self_bleu(captions[:10_000]).row()
-    yield _vendi(captions[:2000]).row()
+    yield _vendi(captions[:1000]).row()
     yield from _millions()
 
 

@@ -109,7 +109,7 @@ def test_a_file_after_the_hints_is_not_taken_for_one(cli, capsys):
 def test_users_text_stays_text_in_the_report_and_on_a_terminal(cli, tmp_path):
     nasty = "<script>alert(1)</script> {{7*7}} \x1b[2J"
     path = tmp_path / "<b>.csv"
-    rows = [(f"<i>{n}", "<u>", caption) for n, clip in enumerate(CLIPS * 10) for caption in (*clip, nasty)]
+    rows = [(f"<i>{n}", "<u>", caption) for n, clip in enumerate(CLIPS * 40) for caption in (*clip, nasty)]
     pd.DataFrame(rows, columns=["clip", "hints", "caption"]).to_csv(path, index=False)
     _, output, _ = cli("audit", path, "--by", "clip", "--html", tmp_path / "report.html", *LEXICAL)
     page = (tmp_path / "report.html").read_text()
@@ -138,8 +138,8 @@ def test_errors_are_one_plain_line(cli, arguments, message):
 def test_datasets_are_compared_at_an_equal_number_of_words(cli, audit, tmp_path):
     rng, paths = random.Random(0), {}
     for name, words, clips in (("small", 2000, 100), ("twin", 2000, 300), ("large", 50, 2000)):
-        captions = (" ".join(f"w{rng.randrange(words)}" for _ in range(5)) for _ in range(clips))
-        (paths.setdefault(name, tmp_path / f"{name}.txt")).write_text("\n".join(captions))
+        captions = (" ".join(f"é{rng.randrange(words)}" for _ in range(5)) for _ in range(clips))  # no ids
+        (paths.setdefault(name, tmp_path / f"{name}.txt")).write_text("\n".join(captions), "utf-8")
     output = " ".join(cli("audit", paths["large"], paths["small"], "--html", tmp_path / "report.html")[1].split())
     assert "small is more varied than large: among 500 words of each" in output
     assert "small is more varied than large" in (tmp_path / "report.html").read_text()

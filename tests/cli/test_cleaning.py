@@ -166,6 +166,28 @@ def test_what_goes_can_be_chosen(run, train, tmp_path):
     assert reasons(path, "--remove", "near-duplicates", "--threshold", 0.5) == {"near-duplicate": 5}
 
 
+def test_spaces_after_the_commas_and_an_unnamed_column(run, tmp_path):
+    (path := tmp_path / "own.csv").write_text(', clip, caption\n0, a, "Rain falls, hard"\n1, b, A dog barks\n')
+    run("clean", path, "--output", tmp_path / "out.csv")
+    assert read_csv(tmp_path / "out.csv")[:2] == [["", "clip", "caption"], ["0", "a", "Rain falls, hard"]]
+
+
+@pytest.mark.parametrize("captions", [["..."], ["rain"], ["一只狗在叫", "下雨了", "有人在说话"], ["a " * 5000, "b"]])
+def test_odd_datasets_get_an_audit_and_a_cleaning(cli, run, captions, tmp_path):
+    path = write_csv(tmp_path / "own.csv", ["caption"], [[caption] for caption in captions])
+    flags = "--measures", "none", "--examples", 0, "--against", path, "--html", tmp_path / "report.html"
+    assert cli("audit", path, *flags)[0] == 0
+    assert run("clean", path, "--output", tmp_path / "out.parquet", "--against", path)["kept"] == 0
+
+
+def test_fix_leaves_other_languages_alone(cli, run, tmp_path):
+    german = ["Ein Hund bellt laut im Garten", "Eine Frau singt leise ein Lied", "Der Regen prasselt auf das Dach"]
+    path = write_csv(tmp_path / "own.csv", ["caption"], [[caption] for caption in german])
+    assert "corrects only English" in cli("clean", path, "--output", tmp_path / "out.csv", "--fix")[2]
+    write_csv(path, ["caption"], [[german[0]], ["A dog barks"], ["Rain falls"]])
+    assert run("clean", path, "--output", tmp_path / "out.csv", "--fix", "--keep", "junk")["changes"] == {}
+
+
 def test_the_copy_of_a_removed_caption_stays(run, tmp_path):
     path = write_csv(tmp_path / "own.csv", ["clip", "caption"], [("a", "Rain falls</s>"), ("a", "Rain falls")])
     run("clean", path, "--output", tmp_path / "out.csv")
@@ -233,6 +255,8 @@ def test_fix_corrects_slips_and_lists_each(run, tmp_path):
         'He says "no no"',
         "A woop woop sound",
         "An echoey hall",
+        "Rain an the wind",
+        "He sips a STRAW",
         "A grey neighbour talks to Jonh",
     ]
     path = write_csv(tmp_path / "own.csv", ["caption"], [[caption] for caption in (*fixes, *sound)])

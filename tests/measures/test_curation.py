@@ -255,6 +255,7 @@ SOUND = [
     *(
         "An AI voice speaks",
         "Didgeridoo",
+        "Erithacus rubecula calling at dawn",
         "A child sings Frère Jacques",
         "It ticks on and on and on",
         "Sure footed steps",

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from simdiv.core.progress import progress
 from simdiv.jobs.corrections import Corrector
 from simdiv.jobs.curation import CurationOptions
 from simdiv.jobs.leakage import beside, find_leak
+from simdiv.measures.curation.foreign import unreadable
 from simdiv.measures.curation.junk import find_junk
 from simdiv.measures.curation.likeness import Likeness
 from simdiv.measures.curation.templates import shared_phrases
@@ -57,7 +59,11 @@ def decide(
             removed.setdefault(int(row_of[caption]), removal)
         stays &= ~np.isin(row_of, list(removed))
     if shared := int((captions_in[list(removed)] > 1).sum()):
-        warn(f"A row goes as a whole: {counted(shared, 'removed row')} had several captions, not all of them at fault.")
+        warn(
+            f"A row goes as a whole: {counted(shared, 'removed row')} had several captions, which may not all be at fault."
+        )
+    if 2 * len(removed) > len(stored.columns):
+        warn("Most rows were removed. Look at their reasons; --keep leaves a kind of row in.")
     return Cleaning(dict(sorted(removed.items())), np.setdiff1d(np.arange(len(stored.columns)), list(removed)))
 
 
@@ -147,11 +153,11 @@ def _without_markers(table: CaptionTable) -> CaptionTable:
 
 def corrected(stored: StoredRows, rows: Ints, language: str) -> tuple[StoredRows, list[dict[str, Any]]]:
     """With the captions of `rows` corrected; and a record of each change."""
-    if language != "en":
-        raise InputError(f"--fix corrects English, not {language!r}.")
     captions, row_of = stored.table.captions, stored.row_of_caption
+    if language != "en" or (strange := unreadable(captions.texts, captions.words, language)) is None:
+        raise InputError("--fix corrects only English, and these captions are in another language.")
     correct = cache(Corrector(captions.words).corrected)
-    chosen = np.isin(row_of, rows).nonzero()[0]
+    chosen = np.setdiff1d(np.isin(row_of, rows).nonzero()[0], list(chain.from_iterable(strange.values())))
     wordings: dict[int, dict[str, str]] = {}
     records = []
     with progress("Correcting", len(chosen), "caption") as advance:

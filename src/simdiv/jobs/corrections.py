@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from simdiv.core.extras import optional
+from simdiv.text.fluency.lexicon import FUNCTION_WORDS
 from simdiv.text.lemmas import english_lemma, english_readings
 from simdiv.text.tokens import Tokens
 
@@ -105,8 +106,12 @@ class Corrector:
 
 
 def _article(new: str, old: str, rest: str, is_name: bool) -> str | None:
-    """A capital A within a sentence is a note or a letter. Harper reads "unidentified" like "unit"."""
-    if is_name or rest.lstrip().lower().startswith(("unid", "unim", "unin")):
+    """A capital A within a sentence is a note or a letter, and "an" before "the" was meant to be "and"."""
+    following = "".join(rest.split()[:1])
+    if is_name or following.lower() in FUNCTION_WORDS:
+        return None
+    # Harper spells out any word in capitals, and reads "unidentified" like "unit".
+    if (following.isupper() and _is_word(following.lower())) or following.lower().startswith(("unid", "unim", "unin")):
         return None
     return new.upper() if old.isupper() and rest.isupper() else _cased(new, old)
 

@@ -87,8 +87,9 @@ def beside(table: CaptionTable, others: Sequence[CaptionTable]) -> tuple[Caption
     other = CaptionTable.joined(", ".join(each.name for each in others), others, "input")
     both = CaptionTable.joined(table.name, [table, other], "input")
     is_own = np.arange(len(both.captions.texts)) < len(table.captions.texts)
+    other_name = f"the other {other.name}" if other.name == table.name else other.name
     other_ids = [clip for each in others for clip in _ids(each) or ()]
-    return both, Side(table.name, is_own, _ids(table)), Side(other.name, ~is_own, other_ids or None)
+    return both, Side(table.name, is_own, _ids(table)), Side(other_name, ~is_own, other_ids or None)
 
 
 def split_pairs(table: CaptionTable) -> Iterator[tuple[Side, Side]]:

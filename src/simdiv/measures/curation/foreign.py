@@ -15,6 +15,8 @@ from simdiv.text.tokens import Tokens
 _MOST_FOREIGN = 0.5  # of the captions; with more, it is the language that is wrong
 _SURE = 0.5  # the identifier's probability, among its more than a hundred languages
 _GLANCE = 400  # captions
+# Beside one of these, unknown words are names: "Erithacus rubecula calling at dawn".
+_ONLY_ENGLISH = frozenset(("the", "and", "of", "at", "with", "from", "by", "while", "being"))
 _KEY_ROWS = "qwertyuiop", "asdfghjkl", "zxcvbnm"
 _RUNS_OF_KEYS = [row[start : start + 4] for row in _KEY_ROWS for start in range(len(row) - 3)]
 _MASHED = re.compile("|".join((r"^[^aeiouy]{5,}$|[^aeiouy]{7}|q[^aeiou]", *_RUNS_OF_KEYS)))
@@ -46,6 +48,8 @@ def unreadable(texts: list[str], words: Tokens, language: str) -> dict[str, list
         own = [words.vocabulary[word] for word in strange.ids[strange.offsets[place] : strange.offsets[place + 1]]]
         if 2 * sum(map(_is_mashed, own)) >= total[place]:
             gibberish.append(place)
+        elif language == "en" and not _ONLY_ENGLISH.isdisjoint(texts[place].lower().split()):
+            continue
         elif len(set(own)) > 1 and (total[place] > 2 or not texts[place].isascii()):
             guess, probability = _identifier().classify(texts[place][:1000])
             # A script that many languages share leaves the identifier unsure which it is.

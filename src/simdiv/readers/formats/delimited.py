@@ -152,11 +152,13 @@ def _parse(text: str, source: str, layout: Layout, separator: str) -> Columns:
 
 
 def _rows(text: str, source: str, layout: Layout, separator: str, quoting: int) -> Iterator[Row]:
+    # Under a header such as `id, caption`, the spaces belong to the separator, and a quote may follow them.
+    is_padded = layout.as_stored and f"{separator} " in lines_of(text[:_START])[0]
     reader = csv.reader(
         io.StringIO(text, newline=""),
         delimiter=separator,
         quoting=quoting,  # type: ignore[arg-type]
-        skipinitialspace=not layout.verbatim,
+        skipinitialspace=is_padded or not layout.verbatim,
         strict=True,
     )
     line, width = 1, 0
