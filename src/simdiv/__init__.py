@@ -36,6 +36,8 @@ if TYPE_CHECKING:
     from simdiv.scoring.result import Result as Result
     from simdiv.scoring.scorer import Scorer as Scorer
     from simdiv.scoring.vocab_bias import vocab_bias as vocab_bias
+    from simdiv.scoring.whole_sets import near_duplicates as near_duplicates
+    from simdiv.scoring.whole_sets import vendi_score as vendi_score
     from simdiv.stats.competence import annotator_competence as annotator_competence
     from simdiv.stats.outcome import Outcome as Outcome
     from simdiv.stats.statistic import Statistic as Statistic
@@ -68,6 +70,7 @@ _HOMES = {
     "lexical_diversity": "scoring.lexical_diversity",
     "load": "integrations.loading",
     "load_dataset": "datasets.loading",
+    "near_duplicates": "scoring.whole_sets",
     "prepare_command": "cli.prepare",
     "rank_scorers": "views.results_table",
     "read_captions": "readers.captions",
@@ -78,6 +81,7 @@ _HOMES = {
     "sample_pairs": "datasets.sources",
     "score_candidates": "scoring.candidates",
     "torchmetric": "integrations.torchmetric",
+    "vendi_score": "scoring.whole_sets",
     "vocab_bias": "scoring.vocab_bias",
 }
 __all__ = list(_HOMES)
