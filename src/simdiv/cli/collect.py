@@ -1,0 +1,146 @@
+"""`simdiv collect`."""
+
+import argparse
+import shlex
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from simdiv.cli import arguments as flags
+from simdiv.cli.output import print_paragraph
+from simdiv.collecting import export, server, status
+from simdiv.collecting.annotators import add_logins, needs_login
+from simdiv.collecting.audio import find_clips, register
+from simdiv.collecting.plan import Plan
+from simdiv.collecting.store import Store
+from simdiv.core.errors import InputError, collected_warnings, warn
+from simdiv.core.files import lines_of, read_text
+from simdiv.readers.cells import names_in
+from simdiv.views.formats import printable
+
+_HOST, _PORT = "127.0.0.1", 7870
+_MAX_TEXT_BYTES = 1 << 20
+_SERVING = ("hints", "control", "per_clip", "per_person", "instructions", "examples", "logins", "host", "port")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("audio", nargs="?", type=Path, metavar="AUDIO_DIR", help="the clips, also in subfolders")
+    parser.add_argument("--output", required=True, type=Path, metavar="DIR", help="run again with the same to resume")
+    parser.add_argument("--export", action="store_true", help="only write the answers so far, and say how many")
+    task = parser.add_argument_group("the task", "These are stored: a later run keeps what it does not name.")
+    hints = task.add_mutually_exclusive_group()
+    hints.add_argument(
+        "--hints", nargs="+", action=flags.Words, metavar="HINT", help="the sounds to tick (default: MACS's ten)"
+    )
+    hints.add_argument("--no-hints", dest="hints", action="store_const", const=[], help="only listen and write")
+    task.add_argument("--control", type=float, metavar="SHARE", help="give this share of annotators no hints")
+    task.add_argument("--per-clip", type=int, metavar="N", help=f"annotators a clip (default: {Plan.per_clip})")
+    task.add_argument("--per-person", type=int, metavar="N", help=f"most clips a person (default: {Plan.per_person})")
+    task.add_argument("--instructions", metavar="FILE", help="your own: UTF-8 text, a paragraph a line")
+    task.add_argument("--examples", metavar="FILE", help="your own: UTF-8 text, a caption a line")
+    access = parser.add_argument_group("access")
+    access.add_argument("--host", help=f"any but loopback needs logins (default: {_HOST})")
+    access.add_argument("--port", type=int, help=f"default: {_PORT}")
+    access.add_argument(
+        "--logins", nargs="+", action=flags.Words, metavar="NAME", help="make a code for each, and admit nobody without"
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if not arguments.export:
+        _collect(arguments)
+        return
+    for name in flags.given(arguments, _SERVING):
+        raise InputError(f"--{name.replace('_', '-')} does not apply: --export serves nothing and changes no setting.")
+    with Store.opened(arguments.output) as store:
+        _report(store)
+
+
+def _collect(arguments: argparse.Namespace) -> None:
+    from simdiv.collecting.page import annotation_app
+
+    if arguments.audio is None:
+        raise InputError("Name the folder of clips (AUDIO_DIR) before the flags, or use --export.")
+    host, changes = arguments.host or _HOST, _plan_changes(arguments)
+    with ExitStack() as stack:
+        with _warnings_at_once():
+            found = find_clips(arguments.audio)
+            stack.enter_context(_sole_use(arguments.output))
+            store = stack.enter_context(Store.opened(arguments.output, create=True))
+            with store.transaction():  # a run that is refused changes nothing
+                add_logins(store, arguments.logins or ())
+                _check_access(store, host)
+                plan = Plan.settled(store, changes)
+                port = _PORT if arguments.port is None else arguments.port
+                listener = stack.enter_context(server.listening(host, port))
+                clips = register(store, found)
+                if plan.control:
+                    plan.warn_of_leaked_hints()
+            export.export(store)
+        _say((*status.setup(plan, len(clips)), *status.progress_made(store)))
+        if needs_login(store):
+            _say([f"Each annotator's name and code are in {arguments.output / export.LOGINS}"])
+        app = annotation_app(store, clips)
+        print(f"\nThe page is at {server.address(listener)}  Stop it with Ctrl-C.", flush=True)
+        server.serve(app, listener)
+        print()
+        _report(store)
+
+
+def _plan_changes(arguments: argparse.Namespace) -> dict[str, Any]:
+    changes = flags.given(arguments, Plan.__dataclass_fields__)
+    if "hints" in changes:
+        changes["hints"] = [hint for listed in changes["hints"] for hint in names_in(listed) or [listed]]
+    for name in {"instructions", "examples"}.intersection(changes):
+        lines = lines_of(read_text(changes[name], most_bytes=_MAX_TEXT_BYTES))
+        if not any(map(str.strip, lines)):
+            raise InputError(f"{changes[name]}, given as --{name}, is empty.")
+        changes[name] = [line.strip() for line in lines if line.strip()]
+    return changes
+
+
+def _check_access(store: Store, host: str) -> None:
+    if server.is_loopback(host):
+        return
+    if not needs_login(store):
+        raise InputError(f"On {host}, others can reach the page, so it needs logins. Add --logins NAME NAME ...")
+    warn("Plain HTTP is not encrypted. Outside a network that you trust, put an HTTPS proxy in front of the page.")
+
+
+@contextmanager
+def _sole_use(folder: Path) -> Iterator[None]:
+    """The system frees the lock when its process dies, so a restart after a kill is never refused."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"--output must be a folder, but {folder} is a file.")
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(folder / ".serving.lock").acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"{folder} is being served already. Stop that run, or use --export for its answers.") from None
+    with held:
+        yield
+
+
+@contextmanager
+def _warnings_at_once() -> Iterator[None]:
+    """Other commands print theirs at the end, which here may be weeks away."""
+    with collected_warnings() as warnings:
+        yield
+    for warning in warnings:
+        print(f"simdiv: warning: {printable(warning)}", file=sys.stderr)
+
+
+def _report(store: Store) -> None:
+    export.export(store)
+    _say(status.progress_made(store))
+    if (annotations := store.path.with_name(export.ANNOTATIONS)).exists():
+        print(f"To audit them: simdiv audit {shlex.quote(str(annotations))}")
+
+
+def _say(sentences: Iterable[str]) -> None:
+    for sentence in sentences:
+        print_paragraph(sentence)

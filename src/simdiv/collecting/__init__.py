@@ -1,0 +1,1 @@
+"""The annotation page of the caption paper's section 2.1, and the store behind it."""
