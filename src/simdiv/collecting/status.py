@@ -46,6 +46,6 @@ def progress_made(store: Store) -> Iterator[str]:
         f"{sum(count >= plan.per_clip for count in counts):,} of {len(counts):,}. Answers still needed: {missing:,}."
     )
     for row in groups if plan.control else ():
-        yield f"{'Without' if row['control'] else 'With'} hints: {row['came']:,} came, and {row['answered']:,} answered."
+        yield f"{'Without' if row['control'] else 'With'} hints: {row['came']:,} came, {row['answered']:,} answered."
     if skipped := [row["name"] for row in clips if row["skips"] and row["present"]]:
         yield f"Skipped because they did not play: {some_of(skipped)}."
