@@ -83,7 +83,7 @@ def _collect(arguments: argparse.Namespace) -> None:
             export.export(store)
         _say((*status.setup(plan, len(clips)), *status.progress_made(store)))
         if needs_login(store):
-            _say([f"Each annotator's name and code are in {arguments.output / export.LOGINS}"])
+            print(f"Each annotator's name and code are in {arguments.output / export.LOGINS}")
         app = annotation_app(store, clips)
         print(f"\nThe page is at {server.address(listener)}  Stop it with Ctrl-C.", flush=True)
         server.serve(app, listener)

@@ -55,23 +55,25 @@ def register(store: Store, clips: list[Clip]) -> dict[int, Clip]:
     """The clips by their numbers in the store. Clips that have gone are no longer dealt, and keep their answers."""
     known = {row["name"]: row for row in store.rows("SELECT * FROM clips")}
     heard = {row["clip"] for row in store.rows("SELECT clip FROM deals WHERE state = 'answered'")}
-    rows, changed = [], []
+    rows, changed = [], {}
     with progress("Reading the clips", len(clips)) as advance:
         for clip in clips:
             status, old = clip.path.stat(), known.get(clip.name)
             stamp = f"{status.st_size} {status.st_mtime_ns}"
             digest = old["sha256"] if old and old["stamp"] == stamp else _sha256(clip.path)
-            if old and old["id"] in heard and old["sha256"] != digest:
-                changed.append(clip.name)
+            if old and old["sha256"] != digest:
+                changed[old["id"]] = clip.name
             rows.append((clip.name, digest, stamp))
             advance(1)
-    if changed:
+    if answered := [name for number, name in changed.items() if number in heard]:
         raise InputError(
-            f"The answers in {store.path.parent} are of other audio under the same name: {some_of(changed)}. "
+            f"The answers in {store.path.parent} are of other audio under the same name: {some_of(answered)}. "
             "Put the old files back, give the new ones new names, or use another --output."
         )
     with store.transaction():
         store.rows("UPDATE clips SET present = 0")
+        for number in changed:  # a file that was mended goes again to those who skipped it
+            store.rows("DELETE FROM deals WHERE clip = ? AND state != 'answered'", number)
         for row in rows:
             store.rows(
                 "INSERT INTO clips (name, sha256, stamp, present) VALUES (?, ?, ?, 1) "

@@ -32,6 +32,13 @@ _PEOPLE = """
 """
 
 
+class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
+    """Writes None as `~`. Our reader takes `null` for text, since a caption may read so."""
+
+
+_Dumper.add_representer(type(None), lambda dumper, _: dumper.represent_scalar("tag:yaml.org,2002:null", "~"))
+
+
 def export(store: Store) -> None:
     with store.transaction():
         plan, answers, people = Plan.stored(store), store.rows(_ANSWERS), store.rows(_PEOPLE)
@@ -75,8 +82,7 @@ def _write(store: Store, name: str, records: list[dict[str, Any]]) -> None:
     with replacing(path) as draft:
         if name == ANNOTATIONS:
             style: dict[str, Any] = {"allow_unicode": True, "sort_keys": False, "default_flow_style": None}
-            dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
-            draft.write_text(yaml.dump({"files": records}, Dumper=dumper, width=10_000, **style), "utf-8")
+            draft.write_text(yaml.dump({"files": records}, Dumper=_Dumper, width=10_000, **style), "utf-8")
         else:
             write_csv(records, draft)
             draft.chmod(0o600)

@@ -32,6 +32,7 @@ def annotation_app(store: Store, clips: Mapping[int, Clip]) -> Flask:
     app = _guarded_app(store, with_codes)
     app.jinja_env.globals.update(
         plan=plan,
+        clip_count=len(clips),
         with_codes=with_codes,
         fewest_words=dealing.FEWEST_WORDS,
         longest_sentence=dealing.MAX_SENTENCE_LENGTH,

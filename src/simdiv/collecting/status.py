@@ -31,8 +31,8 @@ def setup(plan: Plan, clips: int) -> Iterator[str]:
         needed = math.ceil(FEWEST_IN_A_GROUP / min(block, 1 - block))
         if fewest < needed:
             yield (
-                f"The effect gets an interval only from about {needed} annotators on, and fewer could do all the work. "
-                "Lower --per-person, or raise --per-clip."
+                "Consider a lower --per-person or a higher --per-clip: the effect gets an interval "
+                f"only from about {needed} annotators on, and fewer could do all the work."
             )
 
 

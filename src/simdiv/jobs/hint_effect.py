@@ -18,7 +18,7 @@ GROUP_COLUMN, HINTED, CONTROL = "hint_group", "hinted", "control"
 MAIN_KEY = "tag_bias"
 
 # The last two are defined for every caption, also one that names no known sound.
-_KEYS = (MAIN_KEY, "word_bias", "unmentioned_hints", "coverage")
+COMPARED = (MAIN_KEY, "word_bias", "unmentioned_hints", "coverage")
 _CONFIDENCE = 0.95
 
 
@@ -84,7 +84,7 @@ def _effect(table: CaptionTable, bias: Outcome | None, options: Options) -> Hint
     if mixed := [name for name, share in zip(names, share_hinted, strict=True) if 0 < share < 1]:
         raise InputError(f"some annotators are in both groups: {some_of(mixed)}.")
     confidence, keys, contrasts = options.confidence or _CONFIDENCE, {key.name: key for key in bias.keys}, {}
-    for name in _KEYS:
+    for name in COMPARED:
         means = bias.statistics[name].grouped(annotator, len(names)).per_item()
         hinted, control = (means[(share_hinted == share) & ~np.isnan(means)] for share in (1, 0))
         if len(hinted) and len(control):
