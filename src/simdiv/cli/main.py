@@ -15,6 +15,7 @@ from simdiv.views.formats import printable
 COMMANDS = {
     "audit": "Measure the diversity, bias and agreement of caption datasets.",
     "clean": "Write a dataset without its junk, repeats and leaks, and list what was removed.",
+    "collect": "Serve a page on which annotators tag and caption your own audio.",
     "score": "Score captioning systems against references.",
     "sts": "Evaluate a sentence encoder, or word vectors, on semantic textual similarity.",
     "demo": "Serve all the demos as tabs, on this machine only.",

@@ -17,6 +17,7 @@ from simdiv.datasets.sources import open_captions
 from simdiv.jobs import review
 from simdiv.jobs.breakdown import breakdown
 from simdiv.jobs.curation import CurationOptions, junk_lists, likeness_lists, template_lists
+from simdiv.jobs.hint_effect import HintEffect, hint_effect
 from simdiv.jobs.leakage import open_against
 from simdiv.jobs.variety import USUAL_CAPTIONS, Variety, beyond_words, equal_size, variety
 from simdiv.measures.batches import Agreement
@@ -85,6 +86,7 @@ class Audit:
     outcomes: dict[str, Outcome] = field(default_factory=dict)  # behind the results, for charts
     beyond_words: dict[str, Any] = field(default_factory=dict)
     against_reading: tuple[str, ...] = ()
+    hint_effect: HintEffect | None = None
 
     @property
     def reading(self) -> tuple[str, ...]:
@@ -109,6 +111,7 @@ class Audit:
             "clips": self.table.captions.clip_count,
             "captions": len(self.table.captions.texts),
             **self.results,
+            **({"hint_effect": self.hint_effect.as_dict()} if self.hint_effect else {}),
             "preprocessed": self.preprocessed,
             **({"at_equal_size": asdict(self.variety)} if self.variety else {}),
             "beyond_words": self.beyond_words,
@@ -203,6 +206,7 @@ def _audit(table: CaptionTable, as_read: list[str], against: Sequence[CaptionTab
         preprocessed = _diversity(found, options)
         closeness = _agreement(found, options)
         _bias(found, options)
+        found.hint_effect = hint_effect(table, found.outcomes.get("vocab_bias"), options)
         found.results = {module: result(module, outcome) for module, outcome in found.outcomes.items()}
         found.preprocessed = {name: result("lexical_diversity", outcome) for name, outcome in preprocessed.items()}
         per_caption = {

@@ -10,6 +10,7 @@ from simdiv.readers.cells import counted
 from simdiv.scoring.result import Result
 from simdiv.stats.estimate import Estimate
 from simdiv.views.curation import curation_tables
+from simdiv.views.hint_effect import effect_tables
 from simdiv.views.result_tables import Estimates, legend, rows_of
 
 _SIZE = ("clips", "captions", "token_count", "vocab_size", "unique_sentences", "sentence_length")
@@ -62,7 +63,7 @@ def breakdown_tables(audit: Audit) -> list[Table]:
             [group["value"] or "(empty)", *(number(group[key.name], key.style) for key in keys)] for group in groups
         ]
         tables.append(Table(f"{audit.table.name} by {column}", [column, *(key.label for key in keys)], rows))
-    return tables
+    return effect_tables(audit.table.name, audit.hint_effect) + tables
 
 
 def review_tables(audit: Audit, most: int | None = None) -> list[Table]:

@@ -7,6 +7,7 @@ from typing import Any
 from simdiv.core.errors import some_of
 from simdiv.jobs.audit import Audit
 from simdiv.views.curation import curation_findings
+from simdiv.views.hint_effect import effect_findings
 
 
 def findings(audit: Audit) -> list[str]:
@@ -16,6 +17,7 @@ def findings(audit: Audit) -> list[str]:
         _diversity(report),
         _agreement(report.get("caption_similarity", {})),
         _bias(report),
+        effect_findings(audit.hint_effect),
         curation_findings(audit.review, report["captions"]),
         _to_review(audit.review),
     )
