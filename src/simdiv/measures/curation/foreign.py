@@ -15,6 +15,8 @@ from simdiv.text.tokens import Tokens
 _MOST_FOREIGN = 0.5  # of the captions; with more, it is the language that is wrong
 _SURE = 0.5  # the identifier's probability, among its more than a hundred languages
 _GLANCE = 400  # captions
+# Beside one of these, unknown words are names: "Erithacus rubecula calling at dawn".
+_ONLY_ENGLISH = frozenset(("the", "and", "of", "at", "with", "from", "by", "while", "being"))
 _KEY_ROWS = "qwertyuiop", "asdfghjkl", "zxcvbnm"
 _RUNS_OF_KEYS = [row[start : start + 4] for row in _KEY_ROWS for start in range(len(row) - 3)]
 _MASHED = re.compile("|".join((r"^[^aeiouy]{5,}$|[^aeiouy]{7}|q[^aeiou]", *_RUNS_OF_KEYS)))
@@ -31,7 +33,7 @@ def unreadable(texts: list[str], words: Tokens, language: str) -> dict[str, list
     if language not in SUPPORTED_LANGUAGES:
         warn(f"Gibberish and other languages were not looked for: there is no dictionary for {language!r}.")
         return {}
-    counted = np.array([word.isalpha() or not word.isascii() for word in words.vocabulary], bool)
+    counted = np.array([word.replace("'", "").isalpha() or not word.isascii() for word in words.vocabulary], bool)
     unknown = counted & _unknown(words.vocabulary, counted, language)
     strange, total = words.keeping(unknown), words.keeping(counted).lengths
     suspects = ((5 * strange.lengths >= 2 * total) & (total > 0)).nonzero()[0].tolist()
@@ -46,6 +48,8 @@ def unreadable(texts: list[str], words: Tokens, language: str) -> dict[str, list
         own = [words.vocabulary[word] for word in strange.ids[strange.offsets[place] : strange.offsets[place + 1]]]
         if 2 * sum(map(_is_mashed, own)) >= total[place]:
             gibberish.append(place)
+        elif language == "en" and not _ONLY_ENGLISH.isdisjoint(texts[place].lower().split()):
+            continue
         elif len(set(own)) > 1 and (total[place] > 2 or not texts[place].isascii()):
             guess, probability = _identifier().classify(texts[place][:1000])
             # A script that many languages share leaves the identifier unsure which it is.
@@ -64,9 +68,11 @@ def _unknown(vocabulary: list[str], counted: Flags, language: str) -> Flags:
     from simplemma import is_known
 
     def is_word(word: str) -> bool:
-        if language == "en":  # simplemma's English has many short words that are commoner elsewhere: "der", "un"
-            return bool(word in stopwords("en") or english_readings(word) or (len(word) > 3 and is_known(word, "en")))
-        return is_known(word, language)
+        if language != "en":
+            return is_known(word, language)
+        word = word.partition("'")[0].removesuffix("n" * word.endswith("'t"))  # someone's, doesn't
+        # simplemma's English has many short words that are commoner elsewhere: "der", "un".
+        return bool(word in stopwords("en") or english_readings(word) or (len(word) > 3 and is_known(word, "en")))
 
     return np.array([wanted and not is_word(word) for word, wanted in zip(vocabulary, counted, strict=True)], bool)
 
