@@ -14,6 +14,8 @@ from simdiv.views.formats import printable
 # Each has a module here, with `add_arguments(parser)` and `run(arguments)`. Only the one that is named is imported.
 COMMANDS = {
     "audit": "Measure the diversity, bias and agreement of caption datasets.",
+    "clean": "Write a dataset without its junk, repeats and leaks, and list what was removed.",
+    "collect": "Serve a page on which annotators tag and caption your own audio.",
     "score": "Score captioning systems against references.",
     "sts": "Evaluate a sentence encoder, or word vectors, on semantic textual similarity.",
     "cache": "Show or clear the embeddings that are kept on disk.",

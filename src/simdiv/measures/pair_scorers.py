@@ -81,6 +81,19 @@ class _BagOfWords(_Adapter):
         return PairScores(np.array(cosines), {"scorer": "bow"})
 
 
+class _Ensemble(_Adapter):
+    symmetric = True
+
+    @staticmethod
+    def accepts(given: Any) -> bool:
+        return isinstance(given, str) and given == "ensemble"
+
+    def score_pairs(self, pairs: Pairs) -> PairScores:
+        from simdiv.measures.ensemble import blended
+
+        return blended(pairs)
+
+
 class _Embeddings(_Adapter):
     """The cosine of two sentence embeddings; or, if a name turns out to be a cross-encoder's, its score."""
 
@@ -129,7 +142,7 @@ class _Function(_Adapter):
         return PairScores(np.array(as_numbers(f"the scores of {name}", returned)), {"scorer": f"function({name})"})
 
 
-_ADAPTERS: tuple[type[_Adapter], ...] = (_BagOfWords, _Embeddings, _CrossEncoder, _Function)
+_ADAPTERS: tuple[type[_Adapter], ...] = (_BagOfWords, _Ensemble, _Embeddings, _CrossEncoder, _Function)
 
 
 def is_pair_scorer(given: Any) -> bool:
@@ -139,7 +152,7 @@ def is_pair_scorer(given: Any) -> bool:
 def pair_scorer(given: Any) -> PairScorer:
     if not is_pair_scorer(given):
         raise InputError(
-            "A scorer must be a model's name or folder, a SentenceTransformer, a CrossEncoder, 'bow', "
+            "A scorer must be a model's name or folder, a SentenceTransformer, a CrossEncoder, 'bow', 'ensemble', "
             f"a WordVectorScorer or a function, not a {type(given).__name__}."
         )
     return given if isinstance(given, PairScorer) else next(kind(given) for kind in _ADAPTERS if kind.accepts(given))
