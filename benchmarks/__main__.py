@@ -1,22 +1,25 @@
-"""Runs simdiv and its peers on real data in one process, and checks that their results agree."""
+"""Runs simdiv and its peers on real data, and checks that their results agree."""
 
 import argparse
-from itertools import chain
+from importlib import import_module
 
-from benchmarks import consensus_jobs, coverage, fense_jobs, interfaces, lexical_jobs, meteor_jobs, neural_jobs, scale
-from benchmarks.timing import publish
+from benchmarks.timing import Job, publish
 
-_PEERS = "| work | peer | peer's time | ours | ratio | largest difference |"
+PEERS = "| work | peer | peer's time | ours | ratio | largest difference |"
+# Each table's module, and the function that gives its rows. Only those asked for are imported, each with its peers.
 TABLES = {
-    "lexical": (_PEERS, lambda: (job.row() for job in lexical_jobs.jobs())),
-    "consensus": (_PEERS, lambda: (job.row() for job in consensus_jobs.jobs())),
-    "meteor": (_PEERS, meteor_jobs.rows),
-    "neural": (_PEERS, lambda: (job.row() for job in neural_jobs.jobs())),
-    "fense": (_PEERS, lambda: (job.row() for job in fense_jobs.jobs())),
-    "sts": (_PEERS, lambda: (job.row() for job in chain(neural_jobs.sts_jobs(), neural_jobs.vector_jobs()))),
-    "interfaces": ("| work | through | time |", interfaces.rows),
-    "scale": ("| captions | time | for each | peak memory |", scale.rows),
-    "coverage": (coverage.HEADER, coverage.rows),
+    "lexical": "lexical_jobs.jobs",
+    "consensus": "consensus_jobs.jobs",
+    "meteor": "meteor_jobs.rows",
+    "neural": "neural_jobs.jobs",
+    "fense": "fense_jobs.jobs",
+    "sts": "neural_jobs.sts_jobs",
+    "vectors": "neural_jobs.vector_jobs",
+    "cleaning": "cleaning_jobs.rows",
+    "interfaces": "interfaces.rows",
+    "scale": "scale.rows",
+    "coverage": "coverage.rows",
+    "hint_effect": "hint_effect.rows",
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
@@ -24,5 +27,7 @@ parser.add_argument("tables", nargs="*", help=f"from {', '.join(TABLES)} (defaul
 parser.add_argument("--write", action="store_true", help="put the tables into the docs")
 arguments = parser.parse_args()
 for name in arguments.tables or TABLES:
-    header, rows = TABLES[name]
-    publish(name, header, rows(), write=arguments.write)
+    home, function = TABLES[name].split(".")
+    module = import_module(f"benchmarks.{home}")
+    rows = (row.row() if isinstance(row, Job) else row for row in getattr(module, function)())
+    publish(name, getattr(module, "HEADER", PEERS), rows, write=arguments.write)

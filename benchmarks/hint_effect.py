@@ -96,9 +96,3 @@ def _trials(
             lead = group_lead(KEYS[0], one, other, 0.95, 1000, trial)
             found.append(Contrast(lead, other.mean(), (len(one), len(other))))
     return found
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.hint_effect", description=__doc__)
-    parser.add_argument("--write", action="store_true", help="put the table into the docs")
-    publish("hint_effect", HEADER, rows(), write=parser.parse_args().write)

@@ -14,6 +14,8 @@ from simdiv.demos import caption_similarity, lexical_diversity, vocab_bias
 from simdiv.readers.audioset_labels import labels_of
 from simdiv.views.report import write_report
 
+HEADER = "| work | through | time |"
+
 
 def rows() -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):

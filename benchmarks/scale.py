@@ -12,6 +12,8 @@ import numpy as np
 from benchmarks import data
 from simdiv.text.audioset import ontology
 
+HEADER = "| captions | time | for each | peak memory |"
+
 _NEW_WORDS = 0.1  # the share of words replaced by draws from an endless Zipf vocabulary
 _BLOCK = 100_000
 
@@ -49,8 +51,8 @@ def whole_process(*arguments: object) -> tuple[float, float]:
 
 
 def rows() -> Iterator[str]:
-    for captions in (1_000_000, 10_000_000):
+    for captions in (500_000, 2_000_000):
         with tempfile.TemporaryDirectory() as folder:
             write_growing_captions(path := Path(folder, "captions.csv"), captions)
             seconds, peak = whole_process("-m", "simdiv", "audit", path, "--measures", "jaccard,bleu", "--json")
-        yield f"| {captions:,} | {seconds:.1f} s | {seconds / captions * 1e6:.1f} µs | {peak:.1f} GB |"
+        yield f"| {captions:,} | {seconds:.1f} s | {seconds / captions * 1e6:.1f} µs | {peak:.2f} GB; {peak / captions * 1e9:,.0f} bytes each |"

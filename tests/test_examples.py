@@ -46,7 +46,7 @@ def test_python_in_the_docs(page, capsys):
 @pytest.mark.usefixtures("workplace")
 def test_commands_in_the_readme(cli):
     commands = re.findall(
-        r"^simdiv ((?:audit|score|sts).*?)(?: +#.*)?$", (ROOT / "README.md").read_text("utf-8"), re.MULTILINE
+        r"^simdiv ((?:audit|clean|score|sts).*?)(?: +#.*)?$", (ROOT / "README.md").read_text("utf-8"), re.MULTILINE
     )
     assert len(commands) >= 3
     assert [cli(*shlex.split(command))[0] for command in commands] == [0] * len(commands)

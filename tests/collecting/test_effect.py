@@ -121,3 +121,11 @@ def test_from_the_page_to_the_audit(study, cli, monkeypatch, tmp_path, planted):
     for text in (printed, Markup((tmp_path / "report.html").read_text("utf-8")).striptags()):
         assert ("Showing the hints raised" in text) == (planted > 0)
         assert "{effect:+.3f} [{effect_low:+.3f}, {effect_high:+.3f}]".format(**found) in text
+
+
+def test_seeing_the_hints_is_no_reason_to_be_flagged():
+    def flagged(hinted):
+        found = audited([[caption] * 30 for caption in hinted], [[NONE] * 30] * 4)
+        return [row["annotator"] for row in found.review["annotators"] if row["flags"]]
+
+    assert (flagged([HALF] * 4), flagged([HALF, HALF, ALL, HALF])) == ([], ["hinted2"])

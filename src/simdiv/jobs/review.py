@@ -6,6 +6,7 @@ import numpy as np
 
 from simdiv.core.arrays import Floats, Ints, number_distinct, ratio, segment_means, sizes
 from simdiv.core.errors import InputError, warn
+from simdiv.jobs.hint_effect import GROUP_COLUMN
 from simdiv.readers.caption_table import CaptionTable
 from simdiv.stats.competence import annotator_competence
 from simdiv.stats.statistic import Statistic
@@ -75,7 +76,10 @@ def _annotators(table: CaptionTable, annotators: list[str], tag_bias: Floats | N
     unknown = np.full(len(annotators), np.nan)
     bias = Statistic.mean(unknown if tag_bias is None else tag_bias)
     own = bias.grouped(annotator, len(names))
-    lead = own.per_item() - bias.formula(bias.terms.sum(axis=1, keepdims=True) - own.terms)
+    group = np.zeros(len(names), int)  # in an experiment, those who saw hints are held only to each other
+    if GROUP_COLUMN in table.columns:
+        group[annotator] = number_distinct(table.column(GROUP_COLUMN))[1]
+    lead = own.per_item() - bias.formula(own.grouped(group, group.max() + 1).terms[:, group] - own.terms)
     counted = own.terms[1]
     echoes = (counted >= _FEWEST_CAPTIONS) & (lead > np.fmax(ECHO_MARGIN, 3 * bias.spread() / np.sqrt(counted.clip(1))))
     competence = _competence(table, names, annotator)
