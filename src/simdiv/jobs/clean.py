@@ -59,9 +59,7 @@ def decide(
             removed.setdefault(int(row_of[caption]), removal)
         stays &= ~np.isin(row_of, list(removed))
     if shared := int((captions_in[list(removed)] > 1).sum()):
-        warn(
-            f"A row goes as a whole: {counted(shared, 'removed row')} had several captions, which may not all be at fault."
-        )
+        warn(f"A row goes as a whole: {counted(shared, 'removed row')} had several captions, perhaps good ones too.")
     if 2 * len(removed) > len(stored.columns):
         warn("Most rows were removed. Look at their reasons; --keep leaves a kind of row in.")
     return Cleaning(dict(sorted(removed.items())), np.setdiff1d(np.arange(len(stored.columns)), list(removed)))
