@@ -6,7 +6,6 @@ has a habit of adding one of MACS's hints, and the planted effect strengthens it
 python -m benchmarks.hint_effect [--write]
 """
 
-import argparse
 from collections.abc import Iterator
 from fractions import Fraction
 from random import Random
@@ -15,7 +14,6 @@ import numpy as np
 
 import simdiv
 from benchmarks import data
-from benchmarks.timing import publish
 from simdiv.collecting.annotators import draw_control
 from simdiv.datasets.macs import HINTS
 from simdiv.jobs.hint_effect import COMPARED, Contrast

@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks import data
 from simdiv.text.audioset import ontology
 
-HEADER = "| captions | time | for each | peak memory |"
+HEADER = "| captions | time | peak memory | for each caption |"
 
 _NEW_WORDS = 0.1  # the share of words replaced by draws from an endless Zipf vocabulary
 _BLOCK = 100_000
@@ -55,4 +55,5 @@ def rows() -> Iterator[str]:
         with tempfile.TemporaryDirectory() as folder:
             write_growing_captions(path := Path(folder, "captions.csv"), captions)
             seconds, peak = whole_process("-m", "simdiv", "audit", path, "--measures", "jaccard,bleu", "--json")
-        yield f"| {captions:,} | {seconds:.1f} s | {seconds / captions * 1e6:.1f} µs | {peak:.2f} GB; {peak / captions * 1e9:,.0f} bytes each |"
+        each = f"{seconds / captions * 1e6:.1f} µs, {peak / captions * 1e9:,.0f} bytes"
+        yield f"| {captions:,} | {seconds:.1f} s | {peak:.2f} GB | {each} |"
