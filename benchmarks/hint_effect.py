@@ -6,7 +6,6 @@ has a habit of adding one of MACS's hints, and the planted effect strengthens it
 python -m benchmarks.hint_effect [--write]
 """
 
-import argparse
 from collections.abc import Iterator
 from fractions import Fraction
 from random import Random
@@ -15,7 +14,6 @@ import numpy as np
 
 import simdiv
 from benchmarks import data
-from benchmarks.timing import publish
 from simdiv.collecting.annotators import draw_control
 from simdiv.datasets.macs import HINTS
 from simdiv.jobs.hint_effect import COMPARED, Contrast
@@ -96,9 +94,3 @@ def _trials(
             lead = group_lead(KEYS[0], one, other, 0.95, 1000, trial)
             found.append(Contrast(lead, other.mean(), (len(one), len(other))))
     return found
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.hint_effect", description=__doc__)
-    parser.add_argument("--write", action="store_true", help="put the table into the docs")
-    publish("hint_effect", HEADER, rows(), write=parser.parse_args().write)
