@@ -52,8 +52,7 @@ class Machine:
         return Run(time.perf_counter() - start, json.loads(done.stdout))
 
     def score(self, system: Path, references: Path, *flags: str, cache: str) -> Run:
-        run = self.run("-m", "simdiv", "score", system, "--references", references, "--json", *flags, cache=cache)
-        return Run(run.seconds, run.output[system.stem])
+        return self.run("-m", "simdiv", "score", system, "--references", references, "--json", *flags, cache=cache)
 
     def row(self, work: str, theirs: Run, ours: Run, tolerance: float = 1e-5) -> str:
         gap = max(abs(ours.output[key] - value) for key, value in theirs.output.items())
