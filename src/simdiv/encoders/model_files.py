@@ -55,8 +55,8 @@ class ModelFiles:
             return self._fetch(file, self.folder.name)
         except EntryNotFoundError as error:
             # Only a 404 says that the file is absent. A mirror's comes wrapped, like a failure to connect.
-            answer = getattr(error, "response", getattr(error.__cause__, "response", None))
-            if getattr(answer, "status_code", None) != HTTPStatus.NOT_FOUND:
+            answers = (getattr(failure, "response", None) for failure in (error, error.__cause__))
+            if not any(getattr(answer, "status_code", None) == HTTPStatus.NOT_FOUND for answer in answers):
                 raise
             return None
 
