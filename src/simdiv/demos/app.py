@@ -8,18 +8,20 @@ import gradio as gr
 from simdiv.core.errors import InputError
 from simdiv.datasets.loading import DATASETS
 from simdiv.demos import datasets
-from simdiv.demos.visitors import MAX_UPLOAD_BYTES
+from simdiv.demos.visitors import KEPT_SECONDS, MAX_UPLOAD_BYTES
 from simdiv.integrations.loading import MODULES
 from simdiv.views.html import templates
 
 _PAGE_STYLE = """
 .sd { color-scheme: light; }
 .gradio-container .html-container { padding: 0; }
+.result:has(.status .sd) .answer, .result:not(:has(.status .sd)) .status { display: none !important; }
+.result .status { min-height: 140px; }
 .dark .sd { color-scheme: dark; }
 .gradio-container { max-width: 1320px !important; width: 100% !important; margin: auto; }
 @media (max-width: 640px) { .gradio-container .app { padding: 12px !important; } }
 """
-_HOUR = 3600
+_MOST_SESSIONS = 200  # each may keep its lists in memory
 
 
 def demo_page(name: str) -> gr.Blocks:
@@ -49,6 +51,7 @@ def launch_demo(demo: gr.Blocks, *, server_name: str | None = None, server_port:
         ),
         css=templates().get_template("style.css").render() + _PAGE_STYLE,
         max_file_size=MAX_UPLOAD_BYTES,
+        state_session_capacity=_MOST_SESSIONS,
         footer_links=[],
         enable_monitoring=False,
         ssr_mode=False,
@@ -65,7 +68,7 @@ def require_recent_gradio() -> None:
 
 
 def _blocks(title: str) -> gr.Blocks:
-    return gr.Blocks(title=title, analytics_enabled=False, delete_cache=(_HOUR, _HOUR))
+    return gr.Blocks(title=title, analytics_enabled=False, delete_cache=(KEPT_SECONDS, KEPT_SECONDS))
 
 
 def _title(name: str) -> str:

@@ -1,100 +1,159 @@
 """The demo of `cross_lingual_sts`."""
 
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
 import numpy as np
+from markupsafe import Markup
 
 from simdiv.core.errors import InputError, unknown
-from simdiv.core.tables import number
+from simdiv.core.keys import Key
 from simdiv.datasets.sources import sample_pairs
 from simdiv.demos import panel, visitors
+from simdiv.demos.answer import CONFIDENCE, Answer, Download, as_csv, spelt_call
+from simdiv.demos.uploads import Upload, noting_a_swap, upload_boxes
+from simdiv.jobs.sts_standings import sts_standings
 from simdiv.measures.pair_scorers import MULTILINGUAL_MODEL, Pairs, pair_scorer
-from simdiv.readers.sentence_pairs import read_pairs
-from simdiv.scoring.cross_lingual_sts import cross_lingual_sts
+from simdiv.readers.sentence_pairs import PairOptions, PairTable, pairs_from
+from simdiv.scoring.result import Result
+from simdiv.stats.estimate import Estimate
 from simdiv.views import charts, html
-from simdiv.views.result_tables import legend, shown
-from simdiv.views.sts_tables import correlations, languages_of, sts_tables
+from simdiv.views.paging import ROWS_ON_A_PAGE
+from simdiv.views.result_tables import legend, result_table, shown
+from simdiv.views.results_table import ResultsTable
+from simdiv.views.standings_tables import pair_table, wrong_pair_tables
+from simdiv.views.sts_tables import correlations, languages_of
+from simdiv.views.verdicts import verdicts
 
 TITLE = "Cross-lingual STS"
-SCORERS = (
-    MULTILINGUAL_MODEL,
-    "sentence-transformers/paraphrase-multilingual-mpnet-base-v2",
-    "sentence-transformers/LaBSE",
-    "bow",
-)
+EXAMPLES = {"A worked result": lambda: whole_set(None, MULTILINGUAL_MODEL, "bow")}
+SCORERS = {
+    MULTILINGUAL_MODEL: "multilingual MiniLM",
+    "sentence-transformers/paraphrase-multilingual-mpnet-base-v2": "multilingual MPNet",
+    "sentence-transformers/LaBSE": "LaBSE",
+    "bow": "bag of words",
+}
 _MOST_SENTENCES, _MOST_LANGUAGE_PAIRS = 8000, 64
+_COSINE = Key("score", "Similarity", "A cosine: 1 is the same meaning, and near 0 is unrelated.", (-1, 1), None)
+_UPLOADS = (
+    Upload(
+        label="Pairs with people's scores",
+        columns=("first_column", "second_column", "score_column", "language_column", "item_column"),
+    ),
+    Upload("gold", "Scores, if in a file of their own", columns=()),
+)
 
 
 def build(opened: Any) -> None:
     gr.Markdown("How well does an encoder's similarity agree with people's, within and across languages?")
     with gr.Tab("A set of pairs"), gr.Row():
-        with gr.Column(scale=2):
+        with gr.Column(scale=1):
             gr.Markdown(
-                "Upload a table with the columns `sentence1`, `sentence2`, `score` and, for the matrix, "
-                "`language_pair`. Until then, this shows a model-written, model-labelled sample."
+                "Upload a table with two columns of sentences, a score and, for the matrix, a language pair such as "
+                "`de-en`; or SemEval's two files."
             )
-            inputs = [visitors.upload_box("Pairs with gold scores"), _scorer_box()]
+            fields = upload_boxes(_UPLOADS, lambda **values: _pairs(**values).reading)
+            fields["scorer"] = _scorer_box()
+            others = [*zip(SCORERS.values(), SCORERS, strict=True), ("nothing", "")]
+            fields["baseline"] = gr.Dropdown(others, value="bow", label="Compare with")
             button = gr.Button("Evaluate", variant="primary")
-        with gr.Column(scale=3):
-            panel.results(whole_set, inputs, button.click, opened)
-    with gr.Tab("One pair") as tab, gr.Row():
         with gr.Column(scale=2):
-            first = gr.Textbox("A man is playing the guitar.", label="First sentence")
-            inputs = [first, gr.Textbox("Muž hraje na kytaru.", label="Second sentence"), _scorer_box()]
+            panel.results(whole_set, fields, button, opened)
+    with gr.Tab("One pair") as tab, gr.Row():
+        with gr.Column(scale=1):
+            fields = {
+                "first": gr.Textbox("A man is playing the guitar.", label="First sentence"),
+                "second": gr.Textbox("Muž hraje na kytaru.", label="Second sentence"),
+                "scorer": _scorer_box(),
+            }
             button = gr.Button("Compare", variant="primary")
-        with gr.Column(scale=3):
-            panel.results(one_pair, inputs, button.click, tab.select)
+        with gr.Column(scale=2):
+            panel.results(one_pair, fields, button, tab.select)
 
 
-def whole_set(file: str | None, scorer: str) -> panel.Answer:
-    table = read_pairs(visitors.uploaded(file), most_bytes=visitors.MAX_UNPACKED_BYTES) if file else sample_pairs()
-    visitors.require_at_most([sentence for pair in table.pairs for sentence in pair], _MOST_SENTENCES)
-    visitors.require_at_most(list(set(table.language_pairs or ())), _MOST_LANGUAGE_PAIRS, " as language pairs")
-    result = cross_lingual_sts(**table.inputs(), scorer=_allowed(scorer), confidence=0.95, details=True)
-    scores = result["details"]["scores"]
-    parts = [html.table(sts_tables(table.name, result)[0])]
-    if len(languages := languages_of(pearson := correlations(result))) > 1:
-        cells = [[pearson.get((one, other)) for other in languages] for one in languages]
-        values = [[cell.value if cell else np.nan for cell in row] for row in cells]
-        texts = [[shown(cell, ".2f") for cell in row] for row in cells]
-        note = "Rows: the first sentence's language. Columns: the second's. " + legend(result)
-        parts.append(charts.heat_map("Pearson by language", languages, languages, values, note, texts))
-    parts.append(charts.scatter("Each pair", table.gold, scores, ("gold score", "the scorer's similarity")))
-    rows = [
-        {"sentence1": first, "sentence2": second, "gold": gold, "score": score}
-        for (first, second), gold, score in zip(table.pairs, table.gold, scores, strict=True)
-    ]
-    source = f"simdiv.read_pairs({Path(file).name!r})" if file else "simdiv.sample_pairs()"
-    code = f"import simdiv\n\nprint(simdiv.cross_lingual_sts(**{source}.inputs(), scorer={scorer!r}, confidence=0.95))"
-    return panel.Answer(parts, result, rows, code)
+def whole_set(file: str | None, scorer: str, baseline: str = "", gold: str | None = None, **picked: Any) -> Answer:
+    pairs = _pairs(file, gold, **picked)
+    scorers = {_label(name): name for name in (baseline or scorer, scorer)}
+    table = ResultsTable(**vars(sts_standings(pairs, scorers, {"confidence": CONFIDENCE})))
+    result = table.results[_label(scorer)]
+    keys = [result.estimates[key.name].key for key in table.keys]
+    names = [Path(path).name for path in (file, gold) if path]
+    source = spelt_call("read_pairs", *names, **visitors.chosen(picked)) if file else "simdiv.sample_pairs()"
+    options = f"scorer={scorer!r}, " + f"baseline={baseline!r}, " * (len(scorers) > 1) + f"confidence={CONFIDENCE}"
+    scores = [row["score"] for row in result.table()]
+    return Answer(
+        subject=" with ".join(names) or "The model-written, model-labelled example",
+        stem=pairs.name if file else "model-written-example",
+        findings=list(verdicts(table, _deciding_keys(result))),
+        reading=pairs.reading if file else (),
+        headline=[html.table(result_table(table.title, table.results, keys), keys), _matrix(result, _label(scorer))],
+        lists=[pair_table(table.results), *wrong_pair_tables(table.results, ROWS_ON_A_PAGE)],
+        more=[charts.scatter(f"Each pair, by {_label(scorer)}", pairs.gold, scores, ("gold score", "similarity"))],
+        result=result,
+        downloads=[Download("CSV", ".csv", table.write_items)],
+        code=f"import simdiv\n\npairs = {source}\nprint(simdiv.cross_lingual_sts(**pairs.inputs(), {options}))",
+    )
 
 
-def one_pair(first: str, second: str, scorer: str) -> panel.Answer:
+def one_pair(first: str, second: str, scorer: str) -> Answer:
     if not (first or "").strip() or not (second or "").strip():
         raise InputError("Type both sentences.")
     visitors.require_at_most([first, second])
-    score = float(pair_scorer(_allowed(scorer)).score_pairs(Pairs([first], [second])).scores[0])
-    note = html.paragraph("A cosine: 1 is the same meaning, and near 0 is unrelated.")
-    row = {"sentence1": first, "sentence2": second, "score": score}
-    code = (
-        f"import simdiv\n\n# One pair has a score, but no correlation.\n"
-        f"result = simdiv.cross_lingual_sts({[[first, second]]!r}, [0], scorer={scorer!r}, details=True)\n"
-        'print(result["details"]["scores"][0])'
+    label = _label(scorer)
+    score = float(pair_scorer(scorer).score_pairs(Pairs([first], [second])).scores[0])
+    row = {"sentence1": first, "sentence2": second, "scorer": scorer, "score": score}
+    return Answer(
+        subject=f"“{first}” and “{second}”",
+        stem="pair",
+        findings=[f"By {label}, their similarity is {score:.3f}."],
+        headline=[html.figures({"score": Estimate(_COSINE, score)}, ["score"])],
+        result=row,
+        downloads=[as_csv([row])],
+        code="import simdiv\n\n# One pair has a score, but no correlation.\n"
+        f"result = {spelt_call('cross_lingual_sts', [[first, second]], [0], scorer=scorer, details=True)}\n"
+        'print(result["details"]["scores"][0])',
     )
-    return panel.Answer([html.part("figures", {"Similarity": number(score)}), note], row, [row], code)
+
+
+def _pairs(file: str | None, gold: str | None, **picked: Any) -> PairTable:
+    if not file:
+        if gold:
+            raise InputError("Upload the pairs too, in the first box.")
+        return sample_pairs()
+    options = PairOptions(most_bytes=visitors.MAX_UNPACKED_BYTES, **visitors.chosen(picked))
+    path, scores = visitors.uploaded(file), visitors.uploaded(gold) if gold else None
+    with noting_a_swap(lambda: pairs_from(scores, options, path)) if scores else nullcontext():
+        table = pairs_from(path, options, scores)
+    visitors.require_at_most([sentence for pair in table.pairs for sentence in pair], _MOST_SENTENCES)
+    visitors.require_at_most(list(set(table.language_pairs or ())), _MOST_LANGUAGE_PAIRS, " as language pairs")
+    return visitors.under_own_names(table)
+
+
+def _deciding_keys(result: Result) -> list[Key]:
+    """Across languages where there are such pairs, since pooling mixes the scales of the language pairs."""
+    over, label = ("crosslingual", "mean cross-lingual {}") if "pearson_crosslingual" in result else ("pooled", "{}")
+    kinds = ("pearson", "spearman")
+    return [replace(correlations(result, kind)[over].key, label=label.format(kind.title())) for kind in kinds]
+
+
+def _matrix(result: Result, scorer: str) -> Markup:
+    if len(languages := languages_of(pearson := correlations(result))) < 2:
+        return Markup()
+    cells = [[pearson.get((one, other)) for other in languages] for one in languages]
+    values = [[cell.value if cell else np.nan for cell in row] for row in cells]
+    texts = [[shown(cell, ".2f") for cell in row] for row in cells]
+    note = "Rows: the first sentence's language. Columns: the second's. " + legend(result)
+    return charts.heat_map(f"Pearson by language, for {scorer}", languages, languages, values, note, texts)
 
 
 def _scorer_box() -> gr.Dropdown:
-    names = [
-        ("bag of words" if name == "bow" else name.rpartition("/")[2].removeprefix("paraphrase-"), name)
-        for name in SCORERS
-    ]
-    return gr.Dropdown(names, value=MULTILINGUAL_MODEL, label="Scorer")
+    return gr.Dropdown(list(zip(SCORERS.values(), SCORERS, strict=True)), value=MULTILINGUAL_MODEL, label="Scorer")
 
 
-def _allowed(scorer: str) -> str:
+def _label(scorer: str) -> str:
     if scorer not in SCORERS:
         raise unknown("scorer", scorer, SCORERS)
-    return scorer
+    return SCORERS[scorer]

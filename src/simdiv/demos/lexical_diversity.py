@@ -4,14 +4,18 @@ from typing import Any
 
 import gradio as gr
 
-from simdiv.datasets.sources import sample_captions
 from simdiv.demos import panel, visitors
+from simdiv.demos.answer import Answer, as_csv, keys_of, module_call
+from simdiv.demos.uploads import captions_box
 from simdiv.scoring.lexical_diversity import lexical_diversity
 from simdiv.text.stopwords import LANGUAGES
 from simdiv.views import charts, html
+from simdiv.views.findings import _diversity as diversity_findings
 from simdiv.views.result_tables import result_table
 
 TITLE = "Lexical diversity"
+EXAMPLES = {"A worked result": lambda: answer(visitors.example_text(), None, "en", _WINDOW)}
+_WINDOW = 100
 _PREPROCESSING: dict[str, dict[str, Any]] = {
     "As written": {},
     "Lemmas": {"lemmatize": True},
@@ -20,41 +24,43 @@ _PREPROCESSING: dict[str, dict[str, Any]] = {
 
 
 def build(opened: Any) -> None:
-    gr.Markdown("How varied are the words of your captions? The example is model-written.")
-    example = "\n\n".join(map("\n".join, sample_captions().captions.clips()))
+    gr.Markdown("How varied are the words of your captions?")
     with gr.Row():
-        with gr.Column(scale=2):
-            text = gr.Textbox(
-                example, label="Captions", info="One a line; an empty line between clips.", lines=12, max_lines=12
-            )
-            file = visitors.upload_box()
+        with gr.Column(scale=1):
+            text = visitors.text_box(visitors.example_text(), "Captions", "One a line; an empty line between clips.")
+            fields = {"text": text, **captions_box()}
             with gr.Row():
-                language = gr.Dropdown(list(LANGUAGES), value="en", label="Language")
-                window = gr.Number(100, label="MATTR window", precision=0)
+                fields["language"] = gr.Dropdown(list(LANGUAGES), value="en", label="Language", min_width=120)
+                fields["window"] = gr.Number(_WINDOW, label="MATTR window", precision=0, min_width=120)
             button = gr.Button("Measure", variant="primary")
-        with gr.Column(scale=3):
-            panel.results(answer, [text, file, language, window], button.click, opened)
+        with gr.Column(scale=2):
+            panel.results(answer, fields, button, opened)
 
 
-def answer(text: str, file: str | None, language: str, window: int) -> panel.Answer:
-    given = visitors.given_captions(text, file)
+def answer(text: str, file: str | None, language: str, window: int, **picked: Any) -> Answer:
+    given = visitors.given_captions(text, file, **picked)
     options: dict[str, Any] = {"language": language, "window": window}
     results = {
         name: lexical_diversity(given.rows, details=True, **options, **steps) for name, steps in _PREPROCESSING.items()
     }
     raw, *_, content = results.values()
-    table = result_table("With and without preprocessing", results)
+    captions = sum(1 if isinstance(row, str) else len(row) for row in given.rows)
     drawn = [*charts.diversity_curves(raw["details"]), charts.top_words(content["details"]["top_words"])]
-    return panel.Answer(
-        [
-            html.figures(raw.estimates, ("vocab_size", "ttr", "local_ttr", "mattr")),
+    rows = [
+        {"preprocessing": name} | {key: value for key, value in result.items() if key != "details"}
+        for name, result in results.items()
+    ]
+    return Answer(
+        subject=given.subject,
+        stem=given.stem,
+        findings=list(diversity_findings({"captions": captions, "clips": len(given.rows), "lexical_diversity": raw})),
+        reading=given.reading,
+        headline=[html.figures(raw.estimates, ("vocab_size", "ttr", "local_ttr", "mattr"))],
+        more=[
             html.side_by_side(drawn),
-            html.table(table),
+            html.table(result_table("With and without preprocessing", results), keys_of(raw)),
         ],
-        raw,
-        [
-            {"preprocessing": name} | {k: v for k, v in result.items() if k != "details"}
-            for name, result in results.items()
-        ],
-        panel.call("lexical_diversity", given.code, ["predictions"], **options),
+        result=raw,
+        downloads=[as_csv(rows)],
+        code=module_call("lexical_diversity", given.code, ["predictions"], **options),
     )

@@ -1,39 +1,53 @@
 """What a visitor may send. A Space is public, so everything here is capped."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from pprint import pformat
-from typing import Any
+from typing import Any, TypeVar
 
 import gradio as gr
 from gradio.utils import get_upload_folder
 
 from simdiv.core.errors import InputError
 from simdiv.core.files import lines_of
+from simdiv.datasets.sources import sample_captions
+from simdiv.demos.answer import spelt_call
+from simdiv.demos.messages import without_folders
 from simdiv.readers.caption_table import CaptionTable
-from simdiv.readers.captions import ANY_CAPTIONS, caption_table
+from simdiv.readers.captions import caption_table
 from simdiv.readers.roles import ReadOptions
+from simdiv.readers.sentence_pairs import PairTable
 
 MAX_UPLOAD_BYTES = 5 << 20
 MAX_UNPACKED_BYTES = 32 << 20
 MAX_CAPTIONS = 60_000
 MAX_CHARACTERS = 1000
-READING = ReadOptions(most_bytes=MAX_UNPACKED_BYTES)
+MAX_FILES = 8
+MAX_HINTS = 2000
+KEPT_SECONDS = 3600
+EXAMPLE = "The model-written example"
+
+Read = TypeVar("Read", CaptionTable, PairTable)
 
 
 @dataclass(frozen=True)
 class Given:
-    """Captions, and the Python that gets them as `predictions`."""
+    """Captions or clips, and the Python that gets them as `predictions`."""
 
+    subject: str
+    stem: str
     rows: list[Any]
     code: str
     table: CaptionTable | None = None
 
+    @property
+    def reading(self) -> tuple[str, ...]:
+        return self.table.reading if self.table else ()
 
-def upload_box(label: str = "Or upload a file; it replaces the text above") -> gr.File:
-    return gr.File(label=label, height=150)
+    def clip_name(self, clip: int) -> str:
+        return self.table.clip_name(clip) if self.table else f"item {clip + 1}"
 
 
 def uploaded(path: str) -> Path:
@@ -45,23 +59,55 @@ def uploaded(path: str) -> Path:
     return file
 
 
-def uploaded_captions(path: str, tiers: tuple[tuple[str, ...], ...] = ANY_CAPTIONS) -> CaptionTable:
-    table = caption_table(uploaded(path), READING, tiers)
+def all_uploaded(paths: Sequence[str]) -> list[Path]:
+    if len(paths) > MAX_FILES:
+        raise InputError(f"This demo takes {MAX_FILES} files in one box, and got {len(paths)}.")
+    return list(map(uploaded, paths))
+
+
+def chosen(picked: dict[str, Any]) -> dict[str, Any]:
+    """The reading options that are not left to the reader."""
+    return {option: value for option, value in picked.items() if value}
+
+
+def reading_options(**picked: Any) -> ReadOptions:
+    return ReadOptions(most_bytes=MAX_UNPACKED_BYTES, **chosen(picked))
+
+
+def under_own_names(table: Read) -> Read:
+    return replace(table, reading=tuple(map(without_folders, table.reading)))
+
+
+def uploaded_captions(file: str, **picked: Any) -> CaptionTable:
+    table = caption_table(uploaded(file), reading_options(**picked))
     require_at_most(table.captions.texts)
-    return table
+    return under_own_names(table)
 
 
-def given_captions(text: str, path: str | None) -> Given:
+def given_captions(text: str, file: str | None, **picked: Any) -> Given:
     """From the upload, or else from the text: a caption a line, with an empty line between clips."""
-    if path:
-        table = uploaded_captions(path)
+    if file:
+        table, name = uploaded_captions(file, **picked), Path(file).name
         captions = table.captions
         how = "clips()" if captions.grouped else "texts"
-        code = f"table = simdiv.read_captions({Path(path).name!r})\npredictions = table.captions.{how}"
-        return Given(list(captions.clips() if captions.grouped else captions.texts), code, table)
+        code = f"table = {spelt_call('read_captions', name, **chosen(picked))}\npredictions = table.captions.{how}"
+        return Given(name, table.name, list(captions.clips() if captions.grouped else captions.texts), code, table)
     clips = blocks(text)
     rows: list[Any] = clips[0] if len(clips) == 1 else clips
-    return Given(rows, assignment("predictions", rows))
+    return Given(*typed_names(text, example_text()), rows, assignment("predictions", rows))
+
+
+def typed_names(text: str, example: str) -> tuple[str, str]:
+    """An answer's subject and stem."""
+    return (EXAMPLE, "model-written-example") if text == example else ("The text in the box", "typed-text")
+
+
+def example_text() -> str:
+    return "\n\n".join(map("\n".join, sample_captions().captions.clips()))
+
+
+def text_box(text: str, label: str, info: str) -> gr.Textbox:
+    return gr.Textbox(text, label=label, info=info, lines=8, max_lines=8, autoscroll=False)
 
 
 def blocks(text: str | None) -> list[list[str]]:
@@ -81,6 +127,12 @@ def require_at_most(texts: Sequence[str], most: int = MAX_CAPTIONS, purpose: str
         raise InputError(f"This demo takes {most:,} texts{purpose}, and got {len(texts):,}; {advice}")
     if max(map(len, texts), default=0) > MAX_CHARACTERS:
         raise InputError(f"This demo takes texts of up to {MAX_CHARACTERS:,} characters; {advice}")
+
+
+def require_few_hints(hints: Sequence[tuple[str, ...]]) -> None:
+    require_at_most(list({hint for row in set(hints) for hint in row}), MAX_HINTS, " as hints")
+    if sum(map(len, hints)) > 100 * MAX_CAPTIONS:
+        raise InputError("This demo takes about a hundred hints for each caption.")
 
 
 def assignment(name: str, value: Any) -> str:

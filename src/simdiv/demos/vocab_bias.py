@@ -1,74 +1,129 @@
 """The demo of `vocab_bias`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
-from simdiv.core.errors import InputError
+from simdiv.core.errors import InputError, warn
+from simdiv.core.files import lines_of
+from simdiv.core.options import Options
+from simdiv.core.tables import Table, number
 from simdiv.datasets.sources import sample_captions
 from simdiv.demos import panel, visitors
+from simdiv.demos.answer import CONFIDENCE, Answer, all_measures, as_csv, module_call, spelt_call
+from simdiv.demos.uploads import Upload, captions_box
+from simdiv.measures.bias.measure import measure_bias, unmentioned
+from simdiv.readers.caption_table import CaptionTable
 from simdiv.readers.cells import names_in
-from simdiv.scoring.vocab_bias import vocab_bias
+from simdiv.readers.places import Places
+from simdiv.scoring.result import Result, results_of
+from simdiv.text.clips import Clips
+from simdiv.text.special_tokens import without_special_tokens
 from simdiv.views import charts, html
-from simdiv.views.result_tables import result_table
+from simdiv.views.findings import _bias as bias_findings
 
 TITLE = "Vocabulary bias"
-_MOST_SHOWN = 40
-_MOST_HINTS = 2000
+EXAMPLES = {"A worked result": lambda: answer(_example_text(), None, "")}
+_EXAMPLE_CAPTIONS = 19
+_MARKS = "A sound with an orange, solid line was among the caption's hints; one with a blue, dotted line was not."
 
 
 def build(opened: Any) -> None:
-    gr.Markdown("Do captions echo the hints that their writers were shown? The example is model-written.")
+    gr.Markdown("Do English captions echo the hints that their writers were shown?")
+    with gr.Row():
+        with gr.Column(scale=1):
+            info = "One a line, with its hints after a bar: caption | hint; hint"
+            fields = {"text": visitors.text_box(_example_text(), "Captions", info)}
+            fields |= captions_box(Upload(columns=(*Upload.columns, "hints_column", "tags_column")))
+            info = "Names or AudioSet ids, one a line or with ; between. They replace any others."
+            fields["shared"] = gr.Textbox(label="Hints for all captions", info=info, lines=2, max_lines=10)
+            button = gr.Button("Measure", variant="primary")
+        with gr.Column(scale=2):
+            panel.results(answer, fields, button, opened)
+
+
+def answer(text: str, file: str | None, shared: str, **picked: Any) -> Answer:
+    table = visitors.uploaded_captions(file, **picked) if file else _typed(text)
+    if for_all := [name for line in lines_of(shared or "") for name in names_in(line)]:
+        table = replace(table, hints=[tuple(for_all)] * len(table.captions.texts))
+    hints = _hints(table)
+    captions = Clips(without_special_tokens(table.captions.texts), table.captions.clip_offsets, table.captions.grouped)
+    result = _measured(table, captions, hints)
+    details, keys = result["details"], [result.estimates[name].key for name in ("tag_bias", "word_bias")]
+    rows = [
+        {"clip": table.clip_name(clip), "caption": captions.texts[place], "hints": "; ".join(hints[place])}
+        | {key.name: details[key.name][place] for key in keys}
+        for place, clip in enumerate(captions.clip_of_caption.tolist())
+    ]
+    findings = list(bias_findings({"vocab_bias": result}))
+    if "tag_bias_chance" not in result:
+        findings.append("All captions have the same hints, so shuffling them gives no chance level.")
+    if file:
+        subject, stem = Path(file).name, table.name
+        options = visitors.chosen({"hints": for_all, **picked}) | {"measures": "none", "confidence": CONFIDENCE}
+        code = f"import simdiv\n\nprint({spelt_call('audit', subject, **options)}.results['vocab_bias'])"
+    else:
+        subject, stem = visitors.typed_names(text, _example_text())
+        setup = visitors.assignment("predictions", captions.texts) + "\n"
+        setup += f"hints = [{for_all!r}] * len(predictions)" if for_all else visitors.assignment("hints", hints)
+        code = module_call("vocab_bias", setup, ["predictions", "hints"], confidence=CONFIDENCE)
+    cells = [
+        [row["clip"], html.Marked(row["caption"], matches), row["hints"], *(number(row[key.name]) for key in keys)]
+        for row, matches in zip(rows, details["matches"], strict=True)
+    ]
+    header = ["Clip", "Caption", "Hints", *(key.label for key in keys)]
+    uptake = [[hint["hint"], number(hint["given"]), number(hint["mentioned"])] for hint in details["hints"]]
+    return Answer(
+        subject=subject,
+        stem=stem,
+        findings=findings,
+        reading=table.reading if file else (),
+        headline=[html.figures(result.estimates, ("tag_bias", "tag_bias_chance", "word_bias", "coverage"))],
+        lists=[
+            Table("Sounds in the captions", header, cells, _MARKS, text_columns=3),
+            Table("Hints", ["Hint", "Captions that were given it", "Those that mention it"], uptake),
+        ],
+        more=[charts.hint_uptake(details["hints"]), all_measures(result)],
+        result=result,
+        downloads=[as_csv(rows)],
+        code=code,
+    )
+
+
+def _typed(text: str) -> CaptionTable:
+    lines = [line.partition("|") for block in visitors.blocks(text) for line in block]
+    if lonely := [line for line in lines if not line[0].strip()]:
+        raise InputError(f"There is no caption before these hints: {lonely[0][2].strip()}")
+    captions = Clips.of([caption.strip() for caption, _, _ in lines])
+    places = Places.of("line", range(1, len(lines) + 1))
+    return CaptionTable("text", captions, None, places, hints=[names_in(names) for _, _, names in lines])
+
+
+def _hints(table: CaptionTable) -> list[tuple[str, ...]]:
+    for lists in (table.hints, table.tags):
+        visitors.require_few_hints(lists or ())
+    if table.hints and any(table.hints):
+        return table.hints
+    if table.tags and any(table.tags):
+        warn("There is no column of hints, so bias is measured against the tags.")
+        return table.tags
+    raise InputError(
+        "There are no hints. Put them after a bar, choose your file's column of hints, or fill in the box for all."
+    )
+
+
+def _measured(table: CaptionTable, captions: Clips, hints: list[tuple[str, ...]]) -> Result:
+    """As the audit does, and not through the module, which has no room for hints that differ within a clip."""
+    outcome = measure_bias(captions, hints, "audioset", "en")
+    if table.tags and any(table.tags) and table.tags is not hints:
+        left_out = unmentioned(captions, table.tags, "audioset", "en")
+        outcome = replace(outcome, values={**outcome.values, "unmentioned_tags": left_out})
+    return results_of("vocab_bias", [outcome], table.items(), Options(details=True, confidence=CONFIDENCE))[0]
+
+
+def _example_text() -> str:
     sample = sample_captions()
     lines = [f"{text} | {'; '.join(tags)}" for text, tags in zip(sample.captions.texts, sample.tags or (), strict=True)]
-    with gr.Row():
-        with gr.Column(scale=2):
-            info = "One a line, with its hints after a bar: caption | hint; hint"
-            text = gr.Textbox("\n".join(lines[:19]), label="Captions", info=info, lines=12, max_lines=12)
-            file = visitors.upload_box()
-            shared = gr.Textbox(label="Hints for all captions", info="Names or AudioSet ids. They replace any others.")
-            button = gr.Button("Measure", variant="primary")
-        with gr.Column(scale=3):
-            panel.results(answer, [text, file, shared], button.click, opened)
-
-
-def answer(text: str, file: str | None, shared: str) -> panel.Answer:
-    captions, hints, code = _read(text, file)
-    if for_all := names_in(shared):
-        hints, code = (
-            [for_all] * len(captions),
-            f"{code}\n{visitors.assignment('hints', [list(for_all)])} * len(predictions)",
-        )
-    if not any(hints):
-        raise InputError("There are no hints. Put them after a bar, in a column named hints, or in the box for all.")
-    visitors.require_at_most(list({hint for row in set(hints) for hint in row}), _MOST_HINTS, " as hints")
-    if sum(map(len, hints)) > 100 * visitors.MAX_CAPTIONS:
-        raise InputError("This demo takes about a hundred hints for each caption.")
-    result = vocab_bias(captions, hints, details=True, confidence=0.95)
-    details = result["details"]
-    rest = f"The first {_MOST_SHOWN} of {len(captions):,}." if len(captions) > _MOST_SHOWN else ""
-    parts = [html.figures(result.estimates, ("tag_bias", "tag_bias_chance", "word_bias", "coverage"))]
-    if "tag_bias_chance" not in result:
-        parts.append(html.paragraph("All captions have the same hints, so shuffling them gives no chance level."))
-    parts += [
-        html.highlighted(captions[:_MOST_SHOWN], details["matches"][:_MOST_SHOWN], rest),
-        charts.hint_uptake(details["hints"]),
-        html.table(result_table("All measures", {"Value": result})),
-    ]
-    rows = [
-        {"caption": caption, "tag_bias": tag, "word_bias": word}
-        for caption, tag, word in zip(captions, details["tag_bias"], details["word_bias"], strict=True)
-    ]
-    return panel.Answer(parts, result, rows, panel.call("vocab_bias", code, ["predictions", "hints"], confidence=0.95))
-
-
-def _read(text: str, file: str | None) -> tuple[list[str], list[tuple[str, ...]], str]:
-    if file:
-        table = visitors.uploaded_captions(file)
-        code = f"table = simdiv.read_captions({Path(file).name!r})\n"
-        code += "predictions, hints = table.captions.texts, table.hints or table.tags"
-        return table.captions.texts, table.hints or table.tags or [], code
-    lines = [line.partition("|") for block in visitors.blocks(text) for line in block]
-    captions, hints = [caption.strip() for caption, _, _ in lines], [names_in(names) for _, _, names in lines]
-    return captions, hints, f"{visitors.assignment('predictions', captions)}\n{visitors.assignment('hints', hints)}"
+    return "\n".join(lines[:_EXAMPLE_CAPTIONS])

@@ -2,10 +2,12 @@
 
 A Space installs its requirements before its other files are there, so they cannot name a local wheel. Each Space
 therefore holds the package's source beside `app.py`, and a `pyproject.toml` with which pip can install it from there.
+A static Space runs nothing, and so is free: it has a page of worked results in place of `app.py`.
 """
 
 import json
 import re
+from collections.abc import Callable
 from importlib import metadata
 from pathlib import Path
 
@@ -20,14 +22,24 @@ from simdiv.publishing.earlier_export import RECORD, obsolete_files, record_of
 _SOURCE_ENDINGS = (".py", ".typed", ".txt", ".tsv", ".csv", ".json", ".jsonl", ".html", ".css")
 
 
-def export_spaces(target: Path, owner: str | None) -> dict[Path, list[Path]]:
-    """Returns each Space's folder and files. An earlier export is updated, unless that would undo an edit."""
+def export_spaces(
+    target: Path, owner: str | None, static_page: Callable[[str, str], str] | None = None
+) -> dict[Path, list[Path]]:
+    """Returns each Space's folder and files. An earlier export is updated, unless that would undo an edit.
+
+    With `static_page`, which makes a module's page from its name and usage, the Spaces are static. Those are only the
+    modules', since a dataset's page would hold its data.
+    """
     if owner is not None and not re.fullmatch(r"\w[\w.-]*", owner, re.ASCII):
         raise InputError(f"{owner!r} is not the name of a Hub user or organisation.")
     package = _package_files()
+    if static_page:
+        own = {name: _static_files(name, owner, static_page(name, _usage(name, owner))) for name in MODULES}
+    else:
+        own = {name: _own_files(name, owner) for name in (*MODULES, *DATASETS)}
     spaces = {
-        target / space: {name: text.encode() for name, text in (_own_files(space, owner) | package).items()}
-        for space in (*MODULES, *DATASETS)
+        target / space: {name: text.encode() for name, text in (files | package).items()}
+        for space, files in own.items()
     }
     obsolete = {folder: obsolete_files(folder, files) for folder, files in spaces.items()}
     for folder, files in spaces.items():
@@ -68,9 +80,24 @@ def _own_files(name: str, owner: str | None) -> dict[str, str]:
     }
     if name in MODULES:
         script = (source / f"{name}.py").read_text("utf-8")
-        address = f"git+https://huggingface.co/spaces/{owner}/{name}"
-        files[f"{name}.py"] = re.sub(r"(?<=# From: ).*", address, script) if owner else script
+        files[f"{name}.py"] = re.sub(r"(?<=# From: ).*", _address(name, owner), script) if owner else script
     return files
+
+
+def _static_files(name: str, owner: str | None, page: str) -> dict[str, str]:
+    files = {path: text for path, text in _own_files(name, owner).items() if path not in ("app.py", "requirements.txt")}
+    _, settings, card = files["README.md"].split("---\n", 2)
+    settings = re.sub(r"^(?:sdk|python_version|app_file).*\n", "", settings, flags=re.MULTILINE)
+    return files | {"README.md": f"---\n{settings}sdk: static\napp_file: index.html\n---\n{card}", "index.html": page}
+
+
+def _usage(name: str, owner: str | None) -> str:
+    owner = owner or "OWNER"
+    return f'# pip install {_address(name, owner)}\nimport evaluate\n\nmodule = evaluate.load("{owner}/{name}")'
+
+
+def _address(name: str, owner: str) -> str:
+    return f"git+https://huggingface.co/spaces/{owner}/{name}"
 
 
 def _package_files() -> dict[str, str]:

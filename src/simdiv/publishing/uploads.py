@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +10,15 @@ from simdiv import __version__
 from simdiv.core.errors import InputError
 from simdiv.datasets import prepared
 
+_PAID_PLAN = "Gradio Spaces need a paid plan. Static ones are free: add --static."
 
-def push_space(folder: Path, files: Sequence[Path], owner: str) -> str:
+
+def push_space(folder: Path, files: Sequence[Path], owner: str, *, static: bool = False) -> str:
     """The Space's copy of the package loses the files that the package no longer has."""
     repository = f"{owner}/{folder.name}"
-    with _hub(repository) as api:
-        address = api.create_repo(repository, repo_type="space", space_sdk="gradio", exist_ok=True)
+    with _hub(repository, "" if static else _PAID_PLAN) as api:
+        sdk = "static" if static else "gradio"
+        address = api.create_repo(repository, repo_type="space", space_sdk=sdk, exist_ok=True)
         current = {file.relative_to(folder).as_posix() for file in files}
         stored = (file.rfilename for file in api.space_info(repository).siblings or ())
         obsolete = [name for name in stored if name.startswith("simdiv/") and name not in current]
@@ -46,7 +50,7 @@ def _commit(
 
 
 @contextmanager
-def _hub(repository: str) -> Iterator[Any]:
+def _hub(repository: str, why_pay: str = "") -> Iterator[Any]:
     from huggingface_hub import HfApi
 
     try:
@@ -55,6 +59,7 @@ def _hub(repository: str) -> Iterator[Any]:
         raise
     except Exception as error:  # the client's HTTP library differs between its versions
         cause = " ".join(str(error).split())[:300]
-        raise InputError(
-            f"Cannot upload {repository}. Are you online and logged in (hf auth login)? {cause}"
-        ) from error
+        advice = "Are you online and logged in (hf auth login)?"
+        if getattr(getattr(error, "response", None), "status_code", None) == HTTPStatus.PAYMENT_REQUIRED:
+            advice = why_pay or "The Hub asks for payment."
+        raise InputError(f"Cannot upload {repository}. {advice} {cause}") from error

@@ -2,15 +2,20 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, Self
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from simdiv import __version__
 from simdiv.core.files import FilePath, replacing
+from simdiv.core.keys import Key
 from simdiv.core.tables import Table, number
 from simdiv.stats.estimate import Estimate
+
+Sections = Mapping[str, Sequence[Markup]]  # by heading; empty ones are left out
+
+_COLUMNS_ON_A_PHONE, _SHORT_TEXT = 3, 20
 
 
 @cache
@@ -25,22 +30,35 @@ def part(name: str, *arguments: Any, **options: Any) -> Markup:
     return getattr(templates().get_template("parts.html").module, name)(*arguments, **options)
 
 
-def write_page(path: FilePath, title: str, sections: Mapping[str, Sequence[Markup]], credit: str = "") -> None:
-    """One file that needs no script, font or network. Empty sections are left out."""
+def page(title: str, sections: Sections, credit: str = "") -> str:
+    """One file that needs no script, font or network."""
     template = templates().get_template("report.html")
+    return template.render(title=title, body=part("sections", sections), version=__version__, credit=credit)
+
+
+def write_page(path: FilePath, title: str, sections: Sections, credit: str = "") -> None:
     with replacing(path) as draft:
-        page = template.render(title=title, sections=sections, version=__version__, credit=credit)
-        draft.write_text(page, "utf-8", errors="replace")
+        draft.write_text(page(title, sections, credit), "utf-8", errors="replace")
 
 
-def table(content: Table) -> Markup:
-    return part("table", content)
+def table(content: Table, keys: Iterable[Key] = (), sorters: Sequence[Markup] = ()) -> Markup:
+    """Each of `keys` is explained in the row that it labels, or below the table if it labels a column."""
+    explained = {key.label: key.explained() for key in keys}
+    has_prose = any(len(cell) > _SHORT_TEXT for row in content.rows for cell in row[1 : content.text_columns])
+    is_wide = has_prose or len(content.header) > _COLUMNS_ON_A_PHONE or bool(sorters)
+    return part("table", content, explained, sorters, is_wide)
 
 
 def figures(estimates: Mapping[str, Estimate], keys: Iterable[str]) -> Markup:
-    """Headline values, in large type."""
+    """Headline values in large type, each with its meaning."""
     chosen = filter(None, map(estimates.get, keys))
-    return part("figures", {each.key.label: number(each.value, each.key.style) for each in chosen})
+    return part("figures", [(each.key, number(each.value, each.key.style)) for each in chosen])
+
+
+def findings(sentences: Sequence[str], warnings: Iterable[str] = (), reading: Iterable[str] = ()) -> Markup:
+    """How every result opens."""
+    notices = (paragraph(text, "notice") for text in warnings)
+    return part("box", [part("findings", sentences), *notices, *map(paragraph, reading)], "opening")
 
 
 def paragraph(text: str, kind: str = "note") -> Markup:
@@ -52,13 +70,19 @@ def side_by_side(parts: Iterable[Markup]) -> Markup:
     return part("box", list(parts), "grid")
 
 
-def highlighted(captions: Sequence[str], matches: Sequence[Sequence[Mapping[str, Any]]], note: str) -> Markup:
-    rows = []
-    for caption, found in zip(captions, matches, strict=True):
+class Marked(str):
+    """A caption with its sounds marked. It is drawn only when shown, since a list may hold many thousands."""
+
+    def __new__(cls, caption: str, matches: Sequence[Mapping[str, Any]]) -> Self:
+        return super().__new__(cls, caption)
+
+    def __init__(self, caption: str, matches: Sequence[Mapping[str, Any]]) -> None:
+        self.matches = matches
+
+    def __html__(self) -> Markup:
         pieces: list[tuple[str, Any]] = []
         position = 0
-        for match in found:
-            pieces += [(caption[position : match["start"]], None), (match["text"], match)]
+        for match in self.matches:
+            pieces += [(self[position : match["start"]], None), (match["text"], match)]
             position = match["end"]
-        rows.append([*pieces, (caption[position:], None)])
-    return part("marked", "Sounds in the captions", rows, note)
+        return part("marked", [*pieces, (self[position:], None)])

@@ -13,8 +13,8 @@ from simdiv.stats.estimate import Estimate
 from simdiv.views.result_tables import legend, result_table, test_note, under
 
 PAIRS_IN_TEXT = 5
+LEVEL = 0.05
 
-_LEVEL = 0.05
 _HUMAN_NOTE = "Human: each reference against its clip's others, so with one reference fewer than the systems have."
 
 
@@ -26,7 +26,7 @@ def main_table(standings: Standings, *, intervals: bool) -> Table:
     values = [[each.value if each else None for each in row] for row in grid[: len(standings.results)]]
     notes = [legend(*named.values())] if intervals else []
     if len(standings.results) > 1:
-        notes.append(f"*: p < {_LEVEL} in {test_note(standings.results)}.")
+        notes.append(f"*: p < {LEVEL} in {test_note(standings.results)}.")
     notes += [_HUMAN_NOTE] if standings.human else []
     header, note = [standings.kind.title(), *(key.label for key in keys)], " ".join(filter(None, notes))
     return Table(standings.title, header, rows, note, 1, _best(values, keys, (0, 1)), _signatures(standings))
@@ -103,7 +103,7 @@ def wrong_pair_tables(results: Mapping[str, Result], most: int) -> Iterator[Tabl
     for name, result in results.items():
         rows = [
             [
-                " ".join(filter(None, (row.get("place", _id(row)), row.get("language_pair")))),
+                _pair_name(row),
                 *_lines(row["sentences"]),
                 *(number(row[column], ".2f") for column in ("gold", "rescaled")),
             ]
@@ -111,6 +111,41 @@ def wrong_pair_tables(results: Mapping[str, Result], most: int) -> Iterator[Tabl
         ]
         title = f"The {len(rows)} pairs where {name} is most wrong"
         yield Table(title, ["Pair", "Sentences", "People", "Scorer"], rows, note, 2)
+
+
+def item_table(standings: Standings, keys: Sequence[Key]) -> Table:
+    """Every item, with a row for each system."""
+    items = [(name, row) for name, result in standings.results.items() for row in result.table()]
+    keys, several = [key for key in keys if key.name in items[0][1]], len(standings.results) > 1
+    rows = [
+        [
+            _id(row),
+            *[name] * several,
+            *_lines(row["prediction"], row["references"]),
+            *(number(row[key.name], key.style) for key in keys),
+        ]
+        for name, row in items
+    ]
+    texts = ["Clip", *["System"] * several, "Prediction", "References"]
+    return Table("All items", [*texts, *(key.label for key in keys)], rows, text_columns=len(texts))
+
+
+def pair_table(results: Mapping[str, Result]) -> Table:
+    """Every pair, with a column for each scorer."""
+    rows = [
+        [
+            _pair_name(own[0]),
+            *_lines(own[0]["sentences"]),
+            number(own[0]["gold"], ".2f"),
+            *(number(row["score"]) for row in own),
+        ]
+        for own in zip(*(result.table() for result in results.values()), strict=True)
+    ]
+    return Table("All pairs", ["Pair", "Sentences", "People", *results], rows, text_columns=2)
+
+
+def _pair_name(row: Row) -> str:
+    return " ".join(filter(None, (row.get("place", _id(row)), row.get("language_pair"))))
 
 
 def _in_order(standings: Standings) -> dict[str, Result]:
@@ -125,7 +160,7 @@ def _cell(estimate: Estimate | None, intervals: bool) -> str:
     if estimate is None:
         return "n/a"
     value, space, interval = format(estimate if intervals else replace(estimate, interval=None)).partition(" ")
-    significant = estimate.corrected_p is not None and estimate.corrected_p < _LEVEL
+    significant = estimate.corrected_p is not None and estimate.corrected_p < LEVEL
     return f"{value}{'*' * significant}{space}{interval}"
 
 

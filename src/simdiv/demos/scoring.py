@@ -1,0 +1,184 @@
+"""The page of `simdiv score`: captioning systems against their references."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from simdiv.core.errors import InputError
+from simdiv.core.keys import Key
+from simdiv.datasets.sources import SAMPLES
+from simdiv.demos import models, panel, visitors
+from simdiv.demos.answer import Answer, Download, spelt_call
+from simdiv.demos.one_clip import chosen_clip, token_map
+from simdiv.demos.uploads import Upload, noting_a_swap, upload_boxes
+from simdiv.jobs.caption_standings import caption_standings
+from simdiv.jobs.error_analysis import telling_key
+from simdiv.jobs.standings import HUMAN
+from simdiv.readers import roles
+from simdiv.readers.caption_table import CaptionTable
+from simdiv.readers.captions import caption_table
+from simdiv.readers.predictions import join_systems, read_system
+from simdiv.readers.reader import distinct_names, short_name
+from simdiv.readers.system_file import SystemOptions
+from simdiv.views import html
+from simdiv.views.paging import ROWS_ON_A_PAGE
+from simdiv.views.results_table import ResultsTable
+from simdiv.views.standings_tables import caption_review, item_table, upright_table
+from simdiv.views.verdicts import verdicts
+
+Files = Sequence[str] | None
+Systems = dict[str, list[Any]]
+
+_HEADLINE = ("bleu_4", "rouge_l", "cider_d", "sbert", "bertscore_f1", "fluency_errors")
+_UPLOADS = (
+    Upload(
+        "systems",
+        "Or upload predictions: a file for each system",
+        ("prediction_column", "prediction_clip_column"),
+        prefix="prediction_",
+        several=True,
+        tiers=roles.AS_PREDICTIONS,
+    ),
+    Upload("references", "And their references", several=True, tiers=roles.AS_REFERENCES),
+)
+
+
+def build(opened: Any) -> None:
+    with gr.Row():
+        with gr.Column(scale=1):
+            info = "The prediction, then a reference a line; an empty line between items."
+            fields = {"text": visitors.text_box(example_text(), "Items", info)}
+            fields |= upload_boxes(
+                _UPLOADS,
+                _reading,
+                subset="Only the clips that have predictions",
+                candidates="Several candidates for each clip",
+            )
+            fields["human"] = gr.Checkbox(label="Add people's scores: each reference against the others")
+            fields |= models.model_fields() | models.token_fields()
+            button = gr.Button("Score", variant="primary")
+        with gr.Column(scale=2):
+            panel.results(answer, fields, button, opened)
+
+
+def example_text() -> str:
+    predictions, clips = read_system(SAMPLES / "predictions.csv", SAMPLES / "captions.csv")
+    return "\n\n".join("\n".join((prediction, *clip)) for prediction, clip in zip(predictions, clips, strict=True))
+
+
+def answer(
+    text: str,
+    systems: Files,
+    references: Files,
+    sbert: str = models.BY_LANGUAGE,
+    bertscore: str = models.OFF,
+    number: int = 1,
+    language: str = "en",
+    human: bool = False,
+    **picked: Any,
+) -> Answer:
+    truth: Any
+    if systems or references:
+        predictions, truth = _uploaded(systems, references, **picked)
+        clips, candidates = truth.captions.clips(), bool(picked.get("candidates"))
+        subject, stem = f"{', '.join(_names(systems))} against {', '.join(_names(references))}", f"{truth.name}-scores"
+        setup = _file_setup(_names(systems), _names(references), visitors.chosen(picked))
+    else:
+        predictions, truth = _typed(text)
+        clips, candidates = truth, False
+        subject, stem = visitors.typed_names(text, example_text())
+        setup = (
+            f"{visitors.assignment('systems', predictions)}\n{visitors.assignment('references', truth)}\nreading = {{}}"
+        )
+    written = [[own if candidates else [own] for own in system] for system in predictions.values()]
+    texts = [caption for system in written for own in system for caption in own]
+    options = models.measure_options("scoring", clips, language, sbert, bertscore, texts)
+    clip = chosen_clip(number, len(clips))
+    table = ResultsTable(**vars(caption_standings(predictions, truth, options, human=human, candidates=candidates)))
+    headline = [key for key in table.keys if getattr(key, "of", key.name) in _HEADLINE and "oracle" not in key.name]
+    (first, *others), results = table.results.values(), table.results | ({HUMAN: table.human} if table.human else {})
+    scores = html.table(upright_table(table), table.keys)
+    review = [each for own in caption_review(table, ROWS_ON_A_PAGE).values() for each in own if each.rows]
+    settings = ", ".join(f"{name}={value!r}" for name, value in (options | {"human": human}).items())
+    return Answer(
+        subject=subject,
+        stem=stem,
+        findings=list(verdicts(table, _deciding_keys(table, headline))),
+        reading=table.reading if systems else (),
+        headline=[scores if others else html.figures(first.estimates, [key.name for key in headline])],
+        lists=[item_table(table, headline), *review],
+        keys=headline,
+        more=[
+            token_map([written[0][clip][0], *clips[clip]], options, "The first prediction and reference of the clip."),
+            *[scores] * (not others),
+        ],
+        result={name: result | {"signature": result.signature} for name, result in results.items()},
+        downloads=[
+            Download("CSV", ".csv", table.write_items),
+            Download("LaTeX", ".tex", lambda path: path.write_text(table.format("latex"), "utf-8", errors="replace")),
+        ],
+        code=f"import simdiv\n\n{setup}\ntable = simdiv.results_table(\n    systems, references, **reading,\n"
+        f"    {settings},\n)\nprint(table)",
+    )
+
+
+def _deciding_keys(table: ResultsTable, headline: list[Key]) -> list[Key]:
+    """The one that papers rank by, and the one that best follows meaning."""
+    usual = (key for key in headline if getattr(key, "of", key.name) == "cider_d")
+    return list(dict.fromkeys(filter(None, (*usual, telling_key(table)))))
+
+
+def _typed(text: str) -> tuple[Systems, list[list[str]]]:
+    items = visitors.blocks(text)
+    if lonely := [number for number, item in enumerate(items, start=1) if len(item) < 2]:
+        raise InputError(f"Item {lonely[0]} has a prediction, but no reference on the lines below it.")
+    return {"the system": [item[0] for item in items]}, [item[1:] for item in items]
+
+
+def _reading(systems: Files, references: Files, **picked: Any) -> Sequence[str]:
+    return _uploaded(systems, references, **picked)[1].reading if systems and references else ()
+
+
+def _uploaded(systems: Files, references: Files, **picked: Any) -> tuple[Systems, CaptionTable]:
+    if not systems or not references:
+        raise InputError("Upload both the predictions and the references, or neither.")
+    own, theirs = visitors.all_uploaded(systems), visitors.all_uploaded(references)
+    with noting_a_swap(lambda: _joined(theirs, own, {})) if own != theirs else nullcontext():
+        found, table = _joined(own, theirs, visitors.chosen(picked))
+    names = distinct_names(list(map(short_name, own)), _names(systems))
+    return dict(zip(names, found, strict=True)), visitors.under_own_names(table)
+
+
+def _joined(systems: list[Path], references: list[Path], picked: dict[str, Any]) -> tuple[list[Any], CaptionTable]:
+    joining, own, theirs = _by_side(picked)
+
+    def read_references() -> list[CaptionTable]:
+        return [caption_table(path, visitors.reading_options(**theirs), roles.AS_REFERENCES) for path in references]
+
+    reading = visitors.reading_options(**own, clip_column=theirs.get("clip_column"))
+    return join_systems(systems, read_references, reading, SystemOptions(**joining))
+
+
+def _by_side(picked: dict[str, Any]) -> tuple[dict[str, Any], ...]:
+    """The options for the join, for the files of predictions, and for those of references."""
+    joining = {name: value for name, value in picked.items() if name in SystemOptions.__dataclass_fields__}
+    rest = {name: value for name, value in picked.items() if name not in joining}
+    own = {name.removeprefix("prediction_"): value for name, value in rest.items() if name.startswith("prediction_")}
+    return joining, own, {name: value for name, value in rest.items() if not name.startswith("prediction_")}
+
+
+def _file_setup(systems: list[str], references: list[str], picked: dict[str, Any]) -> str:
+    """`results_table` has one sheet and one encoding for all files, so references that differ are read first."""
+    joining, own, theirs = _by_side(picked)
+    if len(references) == 1 and any(own.get(option) != theirs.get(option) for option in ("sheet", "encoding")):
+        source, theirs = spelt_call("read_captions", references[0], **theirs), {}
+    else:
+        source = repr(references)
+    return f"systems = {systems!r}\nreferences = {source}\nreading = {joining | own | theirs!r}"
+
+
+def _names(files: Files) -> list[str]:
+    return [Path(file).name for file in files or ()]
