@@ -18,7 +18,7 @@ _PAGE_STYLE = """
 .result:has(.status .sd) .answer, .result:not(:has(.status .sd)) .status { display: none !important; }
 .result .status { min-height: 140px; }
 .dark .sd { color-scheme: dark; }
-.gradio-container { max-width: 1320px !important; width: 100% !important; margin: auto; }
+.gradio-container { max-width: 1500px !important; width: 100% !important; margin: auto; }
 @media (max-width: 640px) { .gradio-container .app { padding: 12px !important; } }
 """
 _MOST_SESSIONS = 200  # each may keep its lists in memory

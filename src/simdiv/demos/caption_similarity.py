@@ -26,14 +26,9 @@ EXAMPLES = {
 
 def build(opened: Any) -> None:
     gr.Markdown("Do a clip's captions agree, and how close do captioning systems come to them?")
-    with gr.Tab("Agreement"), gr.Row():
-        with gr.Column(scale=1):
-            info = "A caption a line; an empty line between clips."
-            fields = {"text": visitors.text_box(visitors.example_text(), "Clips", info), **captions_box()}
-            fields |= models.model_fields() | models.token_fields()
-            button = gr.Button("Measure agreement", variant="primary")
-        with gr.Column(scale=2):
-            panel.results(agreement, fields, button, opened)
+    with gr.Tab("Agreement"), panel.form(agreement, "Measure agreement", opened) as fields:
+        fields["text"] = visitors.text_box(visitors.example_text(), "Clips", visitors.CLIPS_AS_TEXT)
+        fields |= captions_box() | models.model_fields() | models.token_fields()
     with gr.Tab("Scoring") as tab:
         scoring.build(tab.select)
 

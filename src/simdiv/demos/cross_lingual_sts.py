@@ -36,6 +36,7 @@ SCORERS = {
     "sentence-transformers/LaBSE": "LaBSE",
     "bow": "bag of words",
 }
+_CHOICES = [(label, name) for name, label in SCORERS.items()]
 _MOST_SENTENCES, _MOST_LANGUAGE_PAIRS = 8000, 64
 _COSINE = Key("score", "Similarity", "A cosine: 1 is the same meaning, and near 0 is unrelated.", (-1, 1), None)
 _UPLOADS = (
@@ -49,29 +50,18 @@ _UPLOADS = (
 
 def build(opened: Any) -> None:
     gr.Markdown("How well does an encoder's similarity agree with people's, within and across languages?")
-    with gr.Tab("A set of pairs"), gr.Row():
-        with gr.Column(scale=1):
-            gr.Markdown(
-                "Upload a table with two columns of sentences, a score and, for the matrix, a language pair such as "
-                "`de-en`; or SemEval's two files."
-            )
-            fields = upload_boxes(_UPLOADS, lambda **values: _pairs(**values).reading)
-            fields["scorer"] = _scorer_box()
-            others = [*zip(SCORERS.values(), SCORERS, strict=True), ("nothing", "")]
-            fields["baseline"] = gr.Dropdown(others, value="bow", label="Compare with")
-            button = gr.Button("Evaluate", variant="primary")
-        with gr.Column(scale=2):
-            panel.results(whole_set, fields, button, opened)
-    with gr.Tab("One pair") as tab, gr.Row():
-        with gr.Column(scale=1):
-            fields = {
-                "first": gr.Textbox("A man is playing the guitar.", label="First sentence"),
-                "second": gr.Textbox("Muž hraje na kytaru.", label="Second sentence"),
-                "scorer": _scorer_box(),
-            }
-            button = gr.Button("Compare", variant="primary")
-        with gr.Column(scale=2):
-            panel.results(one_pair, fields, button, tab.select)
+    with gr.Tab("A set of pairs"), panel.form(whole_set, "Evaluate", opened) as fields:
+        gr.Markdown(
+            "Upload a table with two columns of sentences, a score and, for the matrix, a language pair such as "
+            "`de-en`; or SemEval's two files."
+        )
+        fields |= upload_boxes(_UPLOADS, lambda **values: _pairs(**values).reading)
+        fields["scorer"] = gr.Dropdown(_CHOICES, value=MULTILINGUAL_MODEL, label="Scorer")
+        fields["baseline"] = gr.Dropdown([*_CHOICES, ("nothing", "")], value="bow", label="Compare with")
+    with gr.Tab("One pair") as tab, panel.form(one_pair, "Compare", tab.select) as fields:
+        fields["first"] = gr.Textbox("A man is playing the guitar.", label="First sentence")
+        fields["second"] = gr.Textbox("Muž hraje na kytaru.", label="Second sentence")
+        fields["scorer"] = gr.Dropdown(_CHOICES, value=MULTILINGUAL_MODEL, label="Scorer")
 
 
 def whole_set(file: str | None, scorer: str, baseline: str = "", gold: str | None = None, **picked: Any) -> Answer:
@@ -89,7 +79,12 @@ def whole_set(file: str | None, scorer: str, baseline: str = "", gold: str | Non
         stem=pairs.name if file else "model-written-example",
         findings=list(verdicts(table, _deciding_keys(result))),
         reading=pairs.reading if file else (),
-        headline=[html.table(result_table(table.title, table.results, keys), keys), _matrix(result, _label(scorer))],
+        headline=[
+            html.table(
+                result_table(f"Correlation with the gold scores of {len(scores):,} pairs", table.results, keys), keys
+            ),
+            _matrix(result, _label(scorer)),
+        ],
         lists=[pair_table(table.results), *wrong_pair_tables(table.results, ROWS_ON_A_PAGE)],
         more=[charts.scatter(f"Each pair, by {_label(scorer)}", pairs.gold, scores, ("gold score", "similarity"))],
         result=result,
@@ -147,10 +142,6 @@ def _matrix(result: Result, scorer: str) -> Markup:
     texts = [[shown(cell, ".2f") for cell in row] for row in cells]
     note = "Rows: the first sentence's language. Columns: the second's. " + legend(result)
     return charts.heat_map(f"Pearson by language, for {scorer}", languages, languages, values, note, texts)
-
-
-def _scorer_box() -> gr.Dropdown:
-    return gr.Dropdown(list(zip(SCORERS.values(), SCORERS, strict=True)), value=MULTILINGUAL_MODEL, label="Scorer")
 
 
 def _label(scorer: str) -> str:

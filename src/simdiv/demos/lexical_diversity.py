@@ -25,16 +25,12 @@ _PREPROCESSING: dict[str, dict[str, Any]] = {
 
 def build(opened: Any) -> None:
     gr.Markdown("How varied are the words of your captions?")
-    with gr.Row():
-        with gr.Column(scale=1):
-            text = visitors.text_box(visitors.example_text(), "Captions", "One a line; an empty line between clips.")
-            fields = {"text": text, **captions_box()}
-            with gr.Row():
-                fields["language"] = gr.Dropdown(list(LANGUAGES), value="en", label="Language", min_width=120)
-                fields["window"] = gr.Number(_WINDOW, label="MATTR window", precision=0, min_width=120)
-            button = gr.Button("Measure", variant="primary")
-        with gr.Column(scale=2):
-            panel.results(answer, fields, button, opened)
+    with panel.form(answer, "Measure", opened) as fields:
+        fields["text"] = visitors.text_box(visitors.example_text(), "Captions", visitors.CLIPS_AS_TEXT)
+        fields |= captions_box()
+        with gr.Row():
+            fields["language"] = gr.Dropdown(list(LANGUAGES), value="en", label="Language", min_width=120)
+            fields["window"] = gr.Number(_WINDOW, label="MATTR window", precision=0, min_width=120)
 
 
 def answer(text: str, file: str | None, language: str, window: int, **picked: Any) -> Answer:

@@ -2,7 +2,8 @@
 
 import re
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,18 @@ def html_box(**options: Any) -> gr.HTML:
 
 def labels_of(fields: Fields) -> dict[str, str]:
     return {name: field.label for name, field in fields.items()}
+
+
+@contextmanager
+def form(answer: Callable[..., Answer], action: str, opened: Any) -> Iterator[dict[str, Any]]:
+    """Put the fields into the dict. They get a button below them, and the results beside them."""
+    fields: dict[str, Any] = {}
+    with gr.Row():
+        with gr.Column(scale=2, min_width=340):
+            yield fields
+            button = gr.Button(action, variant="primary")
+        with gr.Column(scale=5):
+            results(answer, fields, button, opened)
 
 
 def results(answer: Callable[..., Answer], fields: Fields, button: gr.Button, *triggers: Any) -> None:

@@ -32,11 +32,11 @@ from simdiv.views.verdicts import verdicts
 Files = Sequence[str] | None
 Systems = dict[str, list[Any]]
 
-_HEADLINE = ("bleu_4", "rouge_l", "cider_d", "sbert", "bertscore_f1", "fluency_errors")
+_HEADLINE = ("bleu_4", "cider_d", "sbert", "bertscore_f1", "fluency_errors")
 _UPLOADS = (
     Upload(
         "systems",
-        "Or upload predictions: a file for each system",
+        "Or upload predictions: a file a system",
         ("prediction_column", "prediction_clip_column"),
         prefix="prediction_",
         several=True,
@@ -47,21 +47,17 @@ _UPLOADS = (
 
 
 def build(opened: Any) -> None:
-    with gr.Row():
-        with gr.Column(scale=1):
-            info = "The prediction, then a reference a line; an empty line between items."
-            fields = {"text": visitors.text_box(example_text(), "Items", info)}
-            fields |= upload_boxes(
-                _UPLOADS,
-                _reading,
-                subset="Only the clips that have predictions",
-                candidates="Several candidates for each clip",
-            )
-            fields["human"] = gr.Checkbox(label="Add people's scores: each reference against the others")
-            fields |= models.model_fields() | models.token_fields()
-            button = gr.Button("Score", variant="primary")
-        with gr.Column(scale=2):
-            panel.results(answer, fields, button, opened)
+    with panel.form(answer, "Score", opened) as fields:
+        info = "The prediction, then a reference a line; an empty line between items."
+        fields["text"] = visitors.text_box(example_text(), "Items", info)
+        fields |= upload_boxes(
+            _UPLOADS,
+            _reading,
+            subset="Only the clips that have predictions",
+            candidates="Several candidates for each clip",
+        )
+        fields["human"] = gr.Checkbox(label="Add people's scores: each reference against the others")
+        fields |= models.model_fields() | models.token_fields()
 
 
 def example_text() -> str:
@@ -101,7 +97,8 @@ def answer(
     headline = [key for key in table.keys if getattr(key, "of", key.name) in _HEADLINE and "oracle" not in key.name]
     (first, *others), results = table.results.values(), table.results | ({HUMAN: table.human} if table.human else {})
     scores = html.table(upright_table(table), table.keys)
-    review = [each for own in caption_review(table, ROWS_ON_A_PAGE).values() for each in own if each.rows]
+    review = caption_review(table, ROWS_ON_A_PAGE)
+    review.pop("Worst items", None)  # sorting all items shows those
     settings = ", ".join(f"{name}={value!r}" for name, value in (options | {"human": human}).items())
     return Answer(
         subject=subject,
@@ -109,7 +106,7 @@ def answer(
         findings=list(verdicts(table, _deciding_keys(table, headline))),
         reading=table.reading if systems else (),
         headline=[scores if others else html.figures(first.estimates, [key.name for key in headline])],
-        lists=[item_table(table, headline), *review],
+        lists=[item_table(table, headline), *(each for own in review.values() for each in own if each.rows)],
         keys=headline,
         more=[
             token_map([written[0][clip][0], *clips[clip]], options, "The first prediction and reference of the clip."),

@@ -27,7 +27,8 @@ MAX_CHARACTERS = 1000
 MAX_FILES = 8
 MAX_HINTS = 2000
 KEPT_SECONDS = 3600
-EXAMPLE = "The model-written example"
+EXAMPLE_NAMES = "The model-written example", "model-written-example"  # as an answer's subject and stem
+CLIPS_AS_TEXT = "A caption a line; an empty line between clips."
 
 Read = TypeVar("Read", CaptionTable, PairTable)
 
@@ -99,7 +100,7 @@ def given_captions(text: str, file: str | None, **picked: Any) -> Given:
 
 def typed_names(text: str, example: str) -> tuple[str, str]:
     """An answer's subject and stem."""
-    return (EXAMPLE, "model-written-example") if text == example else ("The text in the box", "typed-text")
+    return EXAMPLE_NAMES if text == example else ("The text in the box", "typed-text")
 
 
 def example_text() -> str:

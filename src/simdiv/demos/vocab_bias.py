@@ -32,16 +32,12 @@ _MARKS = "A sound with an orange, solid line was among the caption's hints; one 
 
 def build(opened: Any) -> None:
     gr.Markdown("Do English captions echo the hints that their writers were shown?")
-    with gr.Row():
-        with gr.Column(scale=1):
-            info = "One a line, with its hints after a bar: caption | hint; hint"
-            fields = {"text": visitors.text_box(_example_text(), "Captions", info)}
-            fields |= captions_box(Upload(columns=(*Upload.columns, "hints_column", "tags_column")))
-            info = "Names or AudioSet ids, one a line or with ; between. They replace any others."
-            fields["shared"] = gr.Textbox(label="Hints for all captions", info=info, lines=2, max_lines=10)
-            button = gr.Button("Measure", variant="primary")
-        with gr.Column(scale=2):
-            panel.results(answer, fields, button, opened)
+    with panel.form(answer, "Measure", opened) as fields:
+        info = "One a line, with its hints after a bar: caption | hint; hint"
+        fields["text"] = visitors.text_box(_example_text(), "Captions", info)
+        fields |= captions_box(Upload(columns=(*Upload.columns, "hints_column", "tags_column")))
+        info = "Names or AudioSet ids, one a line or with ; between. They replace any others."
+        fields["shared"] = gr.Textbox(label="Hints for all captions", info=info, lines=2, max_lines=10)
 
 
 def answer(text: str, file: str | None, shared: str, **picked: Any) -> Answer:
@@ -52,7 +48,7 @@ def answer(text: str, file: str | None, shared: str, **picked: Any) -> Answer:
     captions = Clips(without_special_tokens(table.captions.texts), table.captions.clip_offsets, table.captions.grouped)
     result = _measured(table, captions, hints)
     details, keys = result["details"], [result.estimates[name].key for name in ("tag_bias", "word_bias")]
-    rows = [
+    rows: list[dict[str, Any]] = [
         {"clip": table.clip_name(clip), "caption": captions.texts[place], "hints": "; ".join(hints[place])}
         | {key.name: details[key.name][place] for key in keys}
         for place, clip in enumerate(captions.clip_of_caption.tolist())

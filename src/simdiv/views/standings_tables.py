@@ -141,7 +141,7 @@ def pair_table(results: Mapping[str, Result]) -> Table:
         ]
         for own in zip(*(result.table() for result in results.values()), strict=True)
     ]
-    return Table("All pairs", ["Pair", "Sentences", "People", *results], rows, text_columns=2)
+    return Table("All pairs", ["Pair", "Sentences", "Gold", *results], rows, text_columns=2)
 
 
 def _pair_name(row: Row) -> str:

@@ -36,4 +36,5 @@ def _verdict(name: str, baseline: str, estimate: Estimate, key: Key) -> str:
     if lead.has_interval and lead.interval:
         interval = "95% interval {:+.3f} to {:+.3f}".format(*lead.interval)
     chance = p_value(p) if p_value(p).startswith("<") else f"= {p_value(p)}"
+    chance += "" if estimate.p_holm is None else " after Holm's correction"
     return f"{outcome} by {key.label}: its lead is {lead.value:+.3f} ({interval}; p {chance})."
