@@ -1,43 +1,213 @@
+"""The work behind the buttons, without a browser."""
+
+import csv
+import io
+import json
+import re
 import runpy
 import shutil
+from pathlib import Path
 
 import gradio as gr
+import pandas as pd
 import pytest
-from support import ROOT, same
+from support import CLIPS, ROOT, same, write_macs
 
 from simdiv import InputError
+from simdiv.core.errors import collected_warnings
+from simdiv.core.tables import Table, without_nan
 from simdiv.datasets.sources import SAMPLES
-from simdiv.demos import caption_similarity, cross_lingual_sts, lexical_diversity, vocab_bias
+from simdiv.demos import caption_similarity, cross_lingual_sts, datasets, lexical_diversity, scoring, vocab_bias
+from simdiv.demos.messages import reworded
 from simdiv.measures.similarity.sbert import DEFAULT_SBERT
+from simdiv.views.paging import View, paged
 
 TEXT = 'a dog\'s "bark" | Dog\na dog barks\n\nrain falls | Rain; Wind\nit rains'
+LEXICAL = "bleu,rouge_l,cider_d,jaccard,fluency"
 
 
 @pytest.fixture
 def uploads(tmp_path, monkeypatch):
+    """The working folder is one that Gradio made for an upload."""
     monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path))
     monkeypatch.chdir(shutil.copytree(SAMPLES, tmp_path / "upload"))
 
 
+def downloaded(answer, label):
+    [download] = [each for each in answer.all_downloads([]) if each.label == label]
+    download.write(path := Path("download" + download.ending))
+    return path.read_text("utf-8-sig")
+
+
+def rows_in(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def numbers(result):
+    return {key: value for key, value in without_nan(result).items() if isinstance(value, int | float)}
+
+
 @pytest.mark.usefixtures("uploads")
 @pytest.mark.parametrize(
-    ("answer", "inputs"),
+    ("answer", "inputs", "picked"),
     [
-        (lexical_diversity.answer, (TEXT, None, "en", 5)),
-        (lexical_diversity.answer, ("", "captions.csv", "en", 5)),
-        (vocab_bias.answer, (TEXT, None, "")),
-        (vocab_bias.answer, ("", "captions.csv", "Dog; Rain")),
-        (caption_similarity.agreement, ("a dog\na cat", None, DEFAULT_SBERT, "off", 1)),
-        (caption_similarity.agreement, ("alone\n\n...\na cat", None, "off", "off", 1)),
-        (caption_similarity.scoring, (TEXT, None, None, "off", "off", 2)),
-        (caption_similarity.scoring, ("", "predictions.csv", "captions.csv", "off", "off", 2)),
-        (cross_lingual_sts.whole_set, ("pairs.tsv", "bow")),
+        (lexical_diversity.answer, (TEXT, None, "en", 5), {}),
+        (lexical_diversity.answer, ("", "captions.csv", "en", 5), {"clip_column": "scene", "sheet": ""}),
+        (vocab_bias.answer, (TEXT, None, ""), {}),
+        (vocab_bias.answer, (TEXT, None, "Dog\nRain"), {}),
+        (vocab_bias.answer, ("", "captions.csv", "Dog; Rain"), {}),
+        (vocab_bias.answer, ("", "captions.csv", ""), {"hints_column": "tags"}),
+        (caption_similarity.agreement, ("a dog\na cat", None, DEFAULT_SBERT), {}),
+        (caption_similarity.agreement, ("alone\n\n...\na cat", None, "off"), {"language": "de"}),
+        (cross_lingual_sts.whole_set, ("pairs.tsv", "bow"), {}),
     ],
 )
-def test_the_python_call_reproduces_the_result(answer, inputs):
-    found, printed = answer(*inputs), []
+def test_the_python_call_reproduces_the_result(answer, inputs, picked):
+    found, printed = answer(*inputs, **picked), []
     exec(found.code, {"print": printed.append})
     assert same(printed[0], {key: value for key, value in found.result.items() if key != "details"}, 1e-6)
+
+
+@pytest.mark.usefixtures("uploads")
+@pytest.mark.parametrize(
+    ("inputs", "picked"),
+    [
+        ((TEXT, None, None), {}),
+        (("", ["predictions.csv"], ["captions.csv"]), {"human": True, "candidates": True}),
+        (("", ["both.xlsx"], ["both.xlsx"]), {"prediction_sheet": "mine", "sheet": "theirs"}),
+    ],
+)
+def test_the_python_call_reproduces_the_scores(inputs, picked):
+    with pd.ExcelWriter("both.xlsx") as book:
+        for sheet, name in (("mine", "predictions.csv"), ("theirs", "captions.csv")):
+            pd.read_csv(name, skiprows=1).to_excel(book, sheet_name=sheet, index=False)
+    found, printed = scoring.answer(*inputs, "off", **picked), []
+    exec(found.code, {"print": printed.append})
+    [(name, result)] = printed[0].results.items()
+    assert numbers(result) == numbers(found.result[name])
+    assert 0 < next(value for key, value in result.items() if key.startswith("bleu_1")) < 1
+
+
+@pytest.mark.usefixtures("uploads")
+def test_three_real_systems_score_as_by_the_command(shared, cli):
+    systems = ["dcase2023_baseline.csv", "passt.csv", "conette_clotho.jsonl"]
+    shutil.copytree(shared / "data/system-outputs", ".", dirs_exist_ok=True)
+    shutil.copy(shared / "data/clotho/clotho_captions_evaluation.csv", "clotho.csv")
+    found = scoring.answer("", systems, ["clotho.csv"], "off", human=True)
+    flags = "--references", "clotho.csv", "--measures", LEXICAL, "--human", "--json", "--items", "items.csv"
+    printed = json.loads(cli("score", *systems, *flags)[1])
+    assert {name: numbers(own) for name, own in found.result.items()} == {n: numbers(o) for n, o in printed.items()}
+    assert downloaded(found, "CSV") == Path("items.csv").read_text("utf-8-sig")
+    # aac-metrics gives CoNeTTE 0.482.
+    assert "conette_clotho scores 0.482" in found.findings[0]
+    assert found.findings[1].startswith("These data cannot tell passt from dcase2023_baseline")
+    assert found.findings[2].startswith("conette_clotho is better than dcase2023_baseline")
+    assert len(found.lists[0].rows) == 3 * 1045
+
+
+@pytest.mark.usefixtures("uploads")
+def test_two_scorers_on_semeval_compare_as_by_the_command(shared, cli):
+    files = ["STS.input.track5.en-en.txt", "STS.gs.track5.en-en.txt"]
+    shutil.copytree(shared / "data/semeval2017", ".", dirs_exist_ok=True)
+    model = next(iter(cross_lingual_sts.SCORERS))
+    found = cross_lingual_sts.whole_set(files[0], "bow", model, files[1])
+    printed = json.loads(cli("sts", *files, "--scorer", "bow", "--baseline", model, "--json")[1])
+    assert numbers(found.result) == pytest.approx(numbers(printed))
+    # MTEB publishes 0.871 for the model, and NLTK's tokens give the bag of words 0.726.
+    assert found.findings[0] == "By Pearson, multilingual MiniLM scores 0.871; bag of words scores 0.726."
+    interval = "{pearson_difference_low:+.3f} to {pearson_difference_high:+.3f}".format(**printed)
+    assert found.findings[1].startswith("bag of words is worse than multilingual MiniLM by Pearson: its lead is -0.14")
+    assert interval in found.findings[1]
+    with pytest.raises(InputError, match="seem swapped"):
+        cross_lingual_sts.whole_set(files[1], "bow", "", files[0])
+
+
+@pytest.mark.usefixtures("uploads")
+def test_bias_keeps_the_clips_and_says_when_tags_stand_in(cli):
+    lines = ["1,a dog barks,Dog", "1,a dog growls,Dog", "1,a dog and rain,Dog", "2,rain falls,Rain"]
+    Path("mine.csv").write_text("\n".join(["clip,caption,tags", *lines]))
+    with collected_warnings() as warnings:
+        found = vocab_bias.answer("", "mine.csv", "")
+    printed = json.loads(cli("audit", "mine.csv", "--measures", "none", "--confidence", "0.95", "--json")[1])
+    assert numbers(found.result) == numbers(printed["vocab_bias"])
+    assert found.result["tag_bias_chance"] == 0.5  # each sound is the hint of one clip in two
+    assert set(warnings) == set(printed["warnings"])
+    assert "against the tags" in " ".join(warnings)
+
+
+@pytest.mark.parametrize(
+    "hints", ["footsteps\nadults talking\n", "footsteps; adults talking", "footsteps,\r\nadults talking"]
+)
+def test_hints_for_all_may_stand_one_a_line(hints):
+    found = vocab_bias.answer("whistling footsteps and adults talking", None, hints)
+    assert found.result["tag_bias"] == pytest.approx(2 / 3)
+
+
+@pytest.mark.usefixtures("uploads")
+def test_swapped_files_are_named_as_such_and_other_faults_are_not():
+    with pytest.raises(InputError, match="seem swapped"):
+        scoring.answer("", ["captions.csv"], ["predictions.csv"], "off")
+    Path("other.csv").write_text("file_name,prediction\nelse.wav,a dog barks\n")
+    with pytest.raises(InputError, match=r"^(?!.*swapped).*else\.wav"):
+        scoring.answer("", ["other.csv"], ["captions.csv"], "off")
+
+
+def test_no_message_of_the_readers_keeps_a_flag():
+    sources = [*ROOT.glob("src/simdiv/readers/**/*.py"), ROOT / "src/simdiv/core/files.py"]
+    messages = [line for path in sources for line in re.findall(r'".*\w \(--[a-z-]+\).*"', path.read_text("utf-8"))]
+    assert len(messages) > 5
+    assert [message for message in messages if "--" in reworded(message, {})] == []
+    assert reworded("Name one with sheet (--sheet).", {"sheet": "Sheet"}) == "Name one with “Sheet”."
+
+
+@pytest.mark.usefixtures("uploads")
+def test_search_finds_whole_words_and_the_download_holds_them_all(shared, monkeypatch):
+    monkeypatch.setenv("SIMDIV_DATA_DIR", str(shared / "data"))
+    rows = pd.concat(pd.read_csv(shared / f"data/audiocaps/{split}.csv") for split in ("train", "val", "test"))
+    expected = rows[rows.caption.str.contains(r"(?i)\brain(?![\w'])")].youtube_id.nunique()
+    found = datasets.browse_captions("audiocaps", "Rain", "all")
+    assert found.result["clips"] == len(rows_in(downloaded(found, "CSV"))) == expected == 855
+
+
+@pytest.mark.usefixtures("uploads")
+def test_a_missing_dataset_gives_a_marked_sample_and_is_tried_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("SIMDIV_DATA_DIR", str(tmp_path))
+    sample = datasets.browse_captions("macs", "", "all")
+    assert {row["source"] for row in rows_in(downloaded(sample, "CSV"))} == {"A model-written sample, not MACS"}
+    assert "model-written" in json.loads(downloaded(sample, "JSON"))["input"]
+    clips = write_macs(tmp_path, 30)
+    assert datasets.browse_captions("macs", "", "all").result["clips"] == 30
+    named = datasets.browse_captions("macs", clips[7]["filename"], "all")
+    assert (named.result["clips"], named.result["captions"]) == (1, len(clips[7]["annotations"]))
+
+
+def test_a_mistyped_data_dir_stops_the_command(cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("SIMDIV_DATA_DIR", "")  # so that the command's setting is undone
+    status, _, error = cli("demo", "--data-dir", tmp_path / "typo")
+    assert status == 2
+    assert "typo" in error or "Gradio 6.34" in error
+
+
+@pytest.mark.parametrize(
+    ("view", "expected"),
+    [
+        (View(0, 1), ["item 1", "item 2", "item 10", "item 11"]),
+        (View(0, 2), ["item 11", "item 2", "item 1", "item 10"]),
+        (View(0, -2), ["item 1", "item 2", "item 11", "item 10"]),
+        (View(9, 9, 9), ["item 10", "item 1", "item 2", "item 11"]),
+    ],
+)
+def test_lists_sort_by_value_with_the_undefined_last(view, expected):
+    rows = [["item 10", "n/a"], ["item 1", "1,000"], ["item 2", "9.5"], ["item 11", "-3"]]
+    assert re.findall(r"item \d+", paged([Table("Items", ["Name", "Score"], rows)], view)) == expected
+
+
+def test_sbert_is_left_out_past_its_limit_and_the_rest_is_given():
+    text = "\n\n".join(f"dog {number}\ncat {number}" for number in range(5001))
+    with collected_warnings() as warnings:
+        found = caption_similarity.agreement(text, None)
+    assert ("sbert" in found.result, found.result["jaccard"]) == (False, pytest.approx(1 / 3))
+    assert "sBERT is left out" in warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -46,9 +216,12 @@ def test_the_python_call_reproduces_the_result(answer, inputs):
         (lexical_diversity.answer, ("a\n" * 60_001, None, "en", 5), "60,000 texts"),
         (lexical_diversity.answer, ("a" * 1001, None, "en", 5), "1,000 characters"),
         (lexical_diversity.answer, ("", str(SAMPLES / "captions.csv"), "en", 5), "Only uploaded"),
-        (caption_similarity.agreement, ("a\n" * 21, None, "off", "off", 1), "20 texts for one clip"),
-        (caption_similarity.agreement, ("a\nb\n\n" * 151, None, "off", "roberta-base", 1), "300 texts with bertscore"),
+        (vocab_bias.answer, (CLIPS[0][0], None, "\n".join(map(str, range(2001)))), "2,000 texts as hints"),
+        (caption_similarity.agreement, ("a\n" * 21, None, "off"), "20 texts for one clip"),
+        (caption_similarity.agreement, ("a\nb\n\n" * 151, None, "off", "roberta-base"), "300 texts with BERTScore"),
+        (scoring.answer, ("", ["a.csv"] * 9, ["b.csv"]), "8 files"),
         (cross_lingual_sts.one_pair, ("a", "b", "some/other-model"), "Unknown scorer"),
+        (cross_lingual_sts.whole_set, (None, "bow", "some/other-model"), "Unknown scorer"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -1,6 +1,7 @@
 """Every demo, in headless Chromium."""
 
 import csv
+import io
 import json
 import os
 import shutil
@@ -11,25 +12,22 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support import CLIPS, gradio_server, python, same
+from support import CLIPS, gradio_server, python
 
-import simdiv
-from simdiv.datasets.sources import SAMPLES, sample_captions
+from simdiv.datasets.sources import SAMPLES
 
 CHROMIUM = os.environ.get("SIMDIV_CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH, or SIMDIV_CHROMIUM")
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=25_000)
 
 NASTY = "=1+1 <img src=x onerror=window.ran=1><script>window.ran=1</script> ${window.ran=1} {{7*7}} a dog and a"
-SAMPLE = sample_captions().captions.clips()
+DESKTOP, PHONE = 1400, 390
 
 
 @pytest.fixture(scope="module")
 def server(originals, tmp_path_factory):
-    """MACS is missing, so that its tab must fall back on the sample."""
     folder = tmp_path_factory.mktemp("served")
-    shutil.copytree(originals, folder / "data", ignore=shutil.ignore_patterns("MACS*"))
-    command = sys.executable, "-m", "simdiv", "demo", "--data-dir", folder / "data"
+    command = sys.executable, "-m", "simdiv", "demo", "--data-dir", originals
     with gradio_server(*command, env={"GRADIO_TEMP_DIR": str(folder / "uploads")}) as address:
         yield address
 
@@ -44,11 +42,17 @@ def browser():
 class Visitor:
     def __init__(self, page, folder):
         self.page, self.folder = page, folder
-        self.output = page.locator(".sd:visible")
+        self.output, self.answer = page.locator(".result:visible"), page.locator(".answer:visible")
+        self.reading = page.locator(".reading .sd:visible")
 
     def open(self, *tabs):
-        for tab in tabs:
-            self.page.get_by_role("tab", name=tab, exact=True).click()
+        for name in tabs:
+            if (tab := self.page.get_by_role("tab", name=name, exact=True)).is_visible():
+                tab.click()
+            else:
+                self.page.locator(".overflow-menu > button:visible").first.click()
+                self.page.locator(".overflow-dropdown:visible").get_by_text(name, exact=True).click()
+            expect(self.page.get_by_role("tabpanel").locator(".result:visible")).to_be_visible()
 
     def field(self, label):
         return self.page.get_by_label(label).locator("visible=true").first
@@ -60,40 +64,65 @@ class Visitor:
         self.field(label).click()
         self.page.get_by_role("option", name=option, exact=True).click()
 
-    def upload(self, name, content):
-        (path := self.folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    def upload(self, files):
+        """Into the first empty box."""
+        for name, content in files.items():
+            (self.folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
         with self.page.expect_file_chooser() as chooser:
             self.page.locator("button:visible", has_text="Click to Upload").first.click()
-        chooser.value.set_files(path)
-        expect(self.page.locator(".file-preview:visible", has_text=path.stem).locator("a[download]")).to_be_visible()
+        chooser.value.set_files([self.folder / name for name in files])
+        expect(self.page.locator(f'.file-preview:visible a[download="{name}"]')).to_be_visible()
 
     def clear_upload(self):
         self.field("Clear").click()
 
     def sees(self, name, value):
-        expect(self.output.locator(".figures div").filter(has_text=name).first).to_have_text(f"{name}{value}")
+        figure = self.answer.locator(".figures div").filter(has=self.page.get_by_text(name, exact=True))
+        expect(figure.locator("b")).to_have_text(str(value))
+
+    def reads(self, text):
+        expect(self.answer).to_contain_text(text)
 
     def is_told(self, message):
-        expect(self.output.get_by_role("alert")).to_contain_text(message)
-        assert "uploads" not in self.output.inner_text()
+        alert = self.answer.get_by_role("alert")
+        expect(alert).to_contain_text(message)
+        expect(alert).to_be_in_viewport()
+        assert "--" not in alert.inner_text()
+        self.sees_no_folder()
+
+    def sees_no_folder(self):
+        assert "uploads" not in self.page.locator("body").inner_text()
+
+    def column(self, name):
+        return self.answer.locator(f'.list td[data-label="{name}"]')
 
     def download(self, kind):
         with self.page.expect_download() as download:
             self.page.locator(":is(a, button):visible", has_text=f"Download {kind}").first.click()
-        return Path(download.value.path()).read_text("utf-8-sig")
+        text = Path(download.value.path()).read_text("utf-8-sig")
+        assert "uploads" not in text
+        return text
 
     def saw_only_text(self):
-        expect(self.output).to_contain_text(NASTY)
+        expect(self.page.locator("body")).to_contain_text(NASTY)
         assert self.page.evaluate("window.ran") is None
+
+    def needs_no_sideways_scrolling(self):
+        boxes = "[document.documentElement, ...document.querySelectorAll('.scroll')]"
+        assert self.page.evaluate(f"{boxes}.filter(box => box.scrollWidth > box.clientWidth + 1).length") == 0
 
 
 @pytest.fixture
-def visitor(browser, server, tmp_path):
-    page = browser.new_page(viewport={"width": 1400, "height": 1000})
+def visitor(request, browser, server, tmp_path):
+    page = browser.new_page(viewport={"width": getattr(request, "param", DESKTOP), "height": 800})
     page.goto(server)
-    expect(page.locator(".sd")).to_be_visible()
+    expect(page.locator(".answer")).to_be_visible()
     yield Visitor(page, tmp_path)
     page.close()
+
+
+on_a_phone = pytest.mark.parametrize("visitor", [PHONE], indirect=True)
+at_both_widths = pytest.mark.parametrize("visitor", [DESKTOP, PHONE], indirect=True)
 
 
 def table(clips, **columns):
@@ -101,122 +130,196 @@ def table(clips, **columns):
     return pd.DataFrame(rows).to_csv(index=False)
 
 
-def test_lexical_diversity(visitor):
-    expected = simdiv.lexical_diversity(SAMPLE)
-    visitor.sees("TTR", f"{expected['ttr']:.2%}")
-    expect(visitor.output.locator("svg")).to_have_count(2)
+def printed(cli, *arguments):
+    return json.loads(cli(*arguments, "--json")[1])
+
+
+@at_both_widths
+def test_every_tab_answers_and_fits(visitor):
+    for tabs, subject in (
+        (["Lexical diversity"], "45 captions of 12 clips"),
+        (["Vocabulary bias"], "were among its hints"),
+        (["Caption similarity"], "two captions of one clip share"),
+        (["Scoring"], "By CIDEr-D, the system scores"),
+        (["Cross-lingual STS"], "multilingual MiniLM is better than bag of words"),
+        (["One pair"], "their similarity is 0.9"),
+        (["MACS"], "of 30 clips"),
+        (["Translated STS"], "4 pairs, with a mean score of 2.00"),
+        (["Clotho"], "18 captions of 9 clips"),
+        (["AudioCaps"], "9 captions of 3 clips"),
+    ):
+        visitor.open(*tabs)
+        expect(visitor.answer.locator(".findings")).to_contain_text(subject)
+        visitor.needs_no_sideways_scrolling()
+
+
+def test_a_workbook_is_read_as_the_visitor_chooses(visitor, cli):
+    book = io.BytesIO()
+    with pd.ExcelWriter(book) as writer:
+        pd.DataFrame({"caption": ["not this one"]}).to_excel(writer, sheet_name="old", index=False)
+        rows = pd.read_csv(io.StringIO(table(CLIPS))).rename(columns={"clip": "take"})
+        rows.to_excel(writer, sheet_name="new", index=False)
+    visitor.upload({"mine.xlsx": book.getvalue()})
+    expect(visitor.answer).to_have_count(0)
+    expect(visitor.output).to_contain_text("The input has changed")
+    expect(visitor.reading).to_have_text(
+        "mine.xlsx: the sheets 'old', 'new' could each be meant. Name one with “Sheet”."
+    )
+    visitor.choose("Sheet", "new")
+    expect(visitor.reading).to_contain_text("Choose one under “Column of clip ids”")
+    visitor.choose("Column of clip ids", "take")
+    expect(visitor.reading).to_contain_text("9 captions of 3 clips")
+    visitor.press("Measure")
+    flags = "--sheet", "new", "--clip-column", "take", "--measures", "none"
+    expected = printed(cli, "audit", visitor.folder / "mine.xlsx", *flags)["lexical_diversity"]
+    visitor.sees("Local TTR", f"{expected['local_ttr']:.2%}")
+    visitor.reads("Different words over all words, within one clip's captions. From 0 to 1.")
     downloaded = json.loads(visitor.download("JSON"))
-    assert downloaded.pop("signature") == expected.signature
-    assert same(downloaded, expected)
-    visitor.upload("mine.csv", table(CLIPS))
+    assert (downloaded["input"], {key: downloaded[key] for key in expected}) == ("mine.xlsx", expected)
+    visitor.sees_no_folder()
+
+
+@on_a_phone
+def test_an_error_comes_into_view_and_names_its_remedy(visitor):
+    visitor.upload({"latin.csv": "caption\nun café noir\n".encode("latin-1")})
     visitor.press("Measure")
-    visitor.sees("Local TTR", f"{simdiv.lexical_diversity(CLIPS)['local_ttr']:.2%}")
+    visitor.is_told("latin.csv, line 2: this is not utf-8 text. Save it as UTF-8, or name its encoding with “Encoding”")
+    expect(visitor.page.get_by_text("Download JSON")).to_be_hidden()
+    visitor.choose("Encoding", "latin-1")
+    visitor.press("Measure")
+    visitor.reads("café")
     visitor.clear_upload()
-    visitor.upload("latin.csv", "caption\ncafé\n".encode("latin-1"))
+    expect(visitor.reading).to_have_count(0)
+    visitor.upload({"plain.csv": "caption\nun thé vert\n"})
+    expect(visitor.field("Encoding")).to_have_value("UTF-8")
+
+
+def test_a_result_that_comes_late_stays_hidden(visitor):
+    held = []
+    visitor.page.route("**/queue/join*", lambda route: held.append(route))
+    visitor.field("Captions").fill("one two")
     visitor.press("Measure")
-    visitor.is_told("latin.csv, line 2")
+    expect(visitor.output).to_contain_text("Working")
+    expect(visitor.answer).to_have_count(0)
+    visitor.field("Captions").fill("one two three")
+    held[0].continue_()
+    expect(visitor.output.locator(".findings")).to_contain_text("use 2 different words")
+    expect(visitor.output.get_by_text("The input has changed")).to_be_visible()
+    expect(visitor.answer).to_have_count(0)
+    visitor.page.unroute("**/queue/join*")
+    visitor.press("Measure")
+    visitor.sees("Vocabulary", 3)
 
 
-def test_vocab_bias(visitor):
+def test_marked_captions_can_be_paged_and_stay_text(visitor):
     visitor.open("Vocabulary bias")
-    sample = sample_captions()
-    visitor.sees("Tag bias", f"{simdiv.vocab_bias(sample.captions.texts[:19], sample.tags[:19])['tag_bias']:.3f}")
-    visitor.field("Captions").fill("a dog barks")
+    visitor.upload({"mine.csv": table([["a dog and a siren"] * 20, [NASTY]], hints="Dog")})
     visitor.press("Measure")
-    visitor.is_told("There are no hints")
-    visitor.upload("mine.csv", table([[NASTY, "a dog and a siren"]], hints="Dog"))
-    visitor.press("Measure")
-    visitor.sees("Tag bias", "0.375")  # 1/4, since each "ran" is the class Run, and 1/2
-    expect(visitor.output.locator(".marked mark.hinted")).to_have_text(["dog", "dog"])
+    visitor.sees("Tag bias", "0.488")  # (20/2 + 1/4) / 21, since each "ran" is the class Run
+    visitor.press("Next")
+    visitor.reads("Rows 21 to 21 of 21")
+    expect(visitor.answer.locator("mark.hinted")).to_have_text(["dog"])
     visitor.saw_only_text()
-    assert list(csv.reader(visitor.download("CSV").splitlines()))[1][0] == f"'{NASTY}"
+    rows = list(csv.DictReader(visitor.download("CSV").splitlines()))
+    assert (len(rows), rows[-1]["caption"]) == (21, f"'{NASTY}")
 
 
-def test_caption_agreement(visitor):
+def test_caption_agreement(visitor, cli):
     visitor.open("Caption similarity")
-    visitor.sees("sBERT", f"{simdiv.caption_similarity(SAMPLE)['sbert']:.3f}")
-    clips = [[NASTY, "a dog barks"], *CLIPS]
-    visitor.upload("mine.csv", table(clips))
+    visitor.upload({"mine.csv": table([[NASTY, "a dog barks"], *CLIPS])})
+    visitor.page.get_by_text("BERTScore, and one clip in detail").first.click()
     visitor.choose("BERTScore model", "distilbert-base-uncased")
     visitor.press("Measure agreement")
-    expected = simdiv.caption_similarity(clips, measures="bertscore", bertscore_model="distilbert-base-uncased")
-    visitor.sees("BERTScore F1", f"{expected['bertscore_f1']:.3f}")
-    expect(visitor.output.locator(".heat")).to_have_count(2)
+    flags = "--measures", "all", "--bertscore-model", "distilbert-base-uncased"
+    expected = printed(cli, "audit", visitor.folder / "mine.csv", *flags)["caption_similarity"]
+    for label, key in (("BERTScore F1", "bertscore_f1"), ("sBERT", "sbert"), ("Jaccard", "jaccard")):
+        visitor.sees(label, f"{expected[key]:.3f}")
+    expect(visitor.answer.locator(".heat")).to_have_count(2)
     visitor.saw_only_text()
     visitor.field("Clip to look at").fill("9")
     visitor.press("Measure agreement")
     visitor.is_told("from 1 to 4")
 
 
-def test_caption_scoring(visitor):
+@at_both_widths
+def test_several_systems_are_scored_and_their_items_sorted(visitor, cli):
     visitor.open("Caption similarity", "Scoring")
-    expected = simdiv.caption_similarity(*simdiv.read_system(SAMPLES / "predictions.csv", SAMPLES / "captions.csv"))
-    visitor.sees("CIDEr-D", f"{expected['cider_d']:.3f}")
-    visitor.upload("system.csv", "clip,prediction\n2,a bell\n0,a dog and a\n1,rain\n")
+    old, new = (
+        "clip,prediction\n2,a bell\n0,a dog and a\n1,a cat\n",
+        f"clip,prediction\n0,a dog\n1,{CLIPS[1][0]}\n2,{NASTY}\n",
+    )
+    visitor.upload({"old.csv": old, "new.csv": new})
     visitor.press("Score")
     visitor.is_told("Upload both")
-    visitor.upload("truth.csv", table(CLIPS))
+    visitor.upload({"truth.csv": table(CLIPS)})
+    expect(visitor.reading).to_contain_text("new.csv: 3 predictions for 3 clips")
     visitor.press("Score")
-    visitor.sees("CIDEr-D", f"{simdiv.caption_similarity(['a dog and a', 'rain', 'a bell'], CLIPS)['cider_d']:.3f}")
-    expect(visitor.output).to_contain_text("unfinished sentence")
+    *systems, truth = (visitor.folder / f"{name}.csv" for name in ("old", "new", "truth"))
+    expected = printed(cli, "score", *systems, "--references", truth)
+    for label, key in (("CIDEr-D", "cider_d"), ("sBERT", "sbert")):
+        visitor.reads(f"By {label}, old scores {expected['old'][key]:.3f}; new scores {expected['new'][key]:.3f}.")
+    visitor.press("CIDEr-D")
+    visitor.press("CIDEr-D ▲")
+    expect(visitor.column("Prediction").first).to_have_text(CLIPS[1][0])
+    expect(visitor.column("References").first).to_contain_text(CLIPS[1][1])
+    expect(visitor.column("Clip").first).to_have_text("1")
+    visitor.saw_only_text()
+    visitor.needs_no_sideways_scrolling()
+    assert len(visitor.download("CSV").splitlines()) == 1 + 6
 
 
-def test_cross_lingual_sts(visitor):
+def test_cross_lingual_sts(visitor, cli):
     visitor.open("Cross-lingual STS")
-    expected = simdiv.cross_lingual_sts(**simdiv.sample_pairs().inputs())
-    expect(visitor.output.locator(".heat td").nth(1)).to_contain_text(f"{expected['pearson_en-cs']:.2f}")
-    visitor.upload("mine.csv", "s1;s2;score\na;a;4\na;b;0\na b;a c;2,0\n")
+    expect(visitor.answer.locator(".heat td").nth(1)).to_contain_text(f"{printed(cli, 'sts')['pearson_en-cs']:.2f}")
     visitor.choose("Scorer", "bag of words")
+    expect(visitor.answer).to_have_count(0)
+    visitor.upload({"input.txt": "a\ta\na\tb\na b\ta c\n"})
+    expect(visitor.reading).to_contain_text("“Scores, if in a file of their own”")
+    visitor.upload({"gold.txt": "4\n0\n2\n"})
     visitor.press("Evaluate")
-    expect(visitor.output.locator("td").nth(1)).to_contain_text("1.000")
-    expect(visitor.output.locator("circle")).to_have_count(3)
-    visitor.clear_upload()
-    visitor.upload("bad.csv", "s1,s2,score\na,b,high\n")
-    visitor.press("Evaluate")
-    visitor.is_told("bad.csv, line 2: expected a number")
-    visitor.open("One pair")
-    pair = [["A man is playing the guitar.", "Muž hraje na kytaru."]]
-    visitor.sees("Similarity", f"{simdiv.cross_lingual_sts(pair, [0], details=True)['details']['scores'][0]:.3f}")
-    visitor.field("First sentence").fill(" ")
-    visitor.press("Compare")
-    visitor.is_told("Type both")
+    visitor.reads("By Pearson, bag of words scores 1.000.")
+    expect(visitor.answer.locator("circle")).to_have_count(3)
 
 
-@pytest.mark.parametrize(
-    ("tab", "figure", "whole", "query", "found", "field", "option", "filtered"),
-    [
-        ("Clotho", "Clips", 9, "RAIN roof", 3, "Split", "test", 1),
-        ("AudioCaps", "Clips", 3, "yard", 3, "Split", "train", 1),
-        ("MACS", "Clips", 12, "footsteps", 5, "Scene", "public_square", 2),
-        ("Translated STS", "Pairs", 4, "word", 3, "Lowest score", "2", 2),
-    ],
-)
-def test_datasets(visitor, tab, figure, whole, query, found, field, option, filtered):
-    visitor.open(tab)
-    visitor.sees(figure, whole)
-    assert ("model-written sample" in visitor.output.inner_text()) == (tab == "MACS")
-    visitor.field("Search").fill(query)
+def test_datasets_can_be_searched_and_filtered(visitor):
+    visitor.open("Clotho")
+    visitor.field("Search").fill("RAIN roof")
     visitor.field("Search").press("Enter")
-    visitor.sees(figure, found)
-    visitor.choose(field, option)
-    visitor.sees(figure, filtered)
-    visitor.field("Search").fill("<no such thing>")
-    visitor.field("Search").press("Enter")
-    expect(visitor.output).to_contain_text("Nothing matches")
+    visitor.sees("Clips", 3)
+    visitor.choose("Split", "test")
+    visitor.sees("Clips", 1)
+    visitor.reads("Clotho, split test, with “RAIN roof”")
+    visitor.field("Search").fill("test")
+    visitor.press("Show")
+    visitor.reads("Nothing matches")
+    visitor.open("MACS")
+    visitor.press("Last")
+    visitor.reads("Rows 21 to 30 of 30")
+    assert len(list(csv.DictReader(io.StringIO(visitor.download("CSV"))))) == 30
 
 
 def test_the_report_opens_offline_and_fits_a_phone(browser, tmp_path):
     (tmp_path / "mine.csv").write_text(table([[NASTY, "a dog barks"], *CLIPS]))
-    python("-m", "simdiv", "audit", "mine.csv", "--measures", "jaccard", "--html", "report.html", cwd=tmp_path)
-    page = browser.new_page(offline=True, viewport={"width": 380, "height": 700})
+    inputs = "mine.csv", SAMPLES / "captions.csv"
+    python("-m", "simdiv", "audit", *inputs, "--measures", "jaccard", "--html", "report.html", cwd=tmp_path)
+    page = browser.new_page(offline=True, viewport={"width": PHONE, "height": 700})
     page.goto((tmp_path / "report.html").as_uri())
     Visitor(page, tmp_path).saw_only_text()
-    assert page.evaluate("document.documentElement.scrollWidth") == 380
+    Visitor(page, tmp_path).needs_no_sideways_scrolling()
 
 
-def send(server, position, data):
-    """What the server answers to a request for its nth handler that no page would make."""
-    body = json.dumps({"data": data, "fn_index": position, "session_hash": os.urandom(4).hex()})
+def send(server, button, **changes):
+    """What the server answers to a request that no page would make: a button's, with fields changed by label."""
+    config = json.load(urllib.request.urlopen(f"{server}/config"))
+    props = {component["id"]: component["props"] for component in config["components"]}
+    handler = next(
+        each
+        for each in config["dependencies"]
+        if each["backend_fn"] and props.get(each["targets"][0][0], {}).get("value") == button
+    )
+    fields = [props[number] for number in handler["inputs"]]
+    data = [changes.get((field.get("label") or "-").split()[0], field.get("value")) for field in fields]
+    body = json.dumps({"data": data, "fn_index": handler["id"], "session_hash": os.urandom(4).hex()})
     request = urllib.request.Request(
         f"{server}/gradio_api/queue/join", body.encode(), {"Content-Type": "application/json"}
     )
@@ -233,7 +336,9 @@ def test_visitors_name_no_path_address_or_model(server, tmp_path):
     def file(path):
         return {"path": str(path), "meta": {"_type": "gradio.FileData"}}
 
-    assert send(server, 0, ["a dog", None, "en", 100])["success"]
-    assert not send(server, 0, ["", file(private), "en", 100])["success"]
-    assert "Only uploaded files" in send(server, 0, ["", file(f"{server}/config"), "en", 100])["output"]["error"]
-    assert "not in the list" in send(server, 2, ["a\nb", None, str(tmp_path), "off", 1])["output"]["error"]
+    assert send(server, "Measure", Captions="a dog")["success"]
+    assert not send(server, "Measure", Or=file(private))["success"]
+    assert not send(server, "Score", Or=[file(private)], And=[file(private)])["success"]
+    assert "Only uploaded files" in send(server, "Measure", Or=file(f"{server}/config"))["output"]["error"]
+    assert "Only uploaded files" in send(server, "Score", And=[file(f"{server}/config")])["output"]["error"]
+    assert "not in the list" in send(server, "Measure agreement", sBERT=str(tmp_path))["output"]["error"]

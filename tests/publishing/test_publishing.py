@@ -8,11 +8,14 @@ import urllib.request
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import yaml
+from huggingface_hub import constants
 from support import ROOT, gradio_server, python, serving
 
 from simdiv.datasets.loading import DATASETS, prepare
+from simdiv.datasets.sources import SAMPLES
 from simdiv.integrations.loading import MODULES
 
 
@@ -35,6 +38,8 @@ class StandInHub(BaseHTTPRequestHandler):
             asked = json.loads(body)
             name = f"{asked['type']}s/{asked['organization']}/{asked['name']}"
             private = bool(asked.get("private")) or asked.get("visibility") == "private"
+            if asked["organization"] == "unpaid" and asked.get("sdk") != "static":
+                return self.reply({"error": "Payment required"}, 402)
             status = 409 if name in self.repositories else 200
             self.repositories.setdefault(name, {"private": private, "files": {}})
             self.reply({"url": f"{host}/{name}"}, status)
@@ -53,6 +58,7 @@ class StandInHub(BaseHTTPRequestHandler):
             self.reply({"commitUrl": f"{host}/{match[1]}/commit/0", "commitOid": "0"})
         else:
             self.reply({})
+        return None
 
     def do_GET(self):
         name, _, file = re.sub(r"^/api|/revision/.*", "", self.path).strip("/").partition("/resolve/main/")
@@ -125,6 +131,35 @@ def test_loading_from_the_hub_with_and_without_simdiv(exported, hub, tmp_path):
     bare = python("-c", script, env=hub, cwd=tmp_path, executable=environment_without_simdiv(tmp_path), check=False)
     assert "pip install git+https://huggingface.co/spaces/someone/lexical_diversity'" in bare.stderr
     assert python("-c", script, env=hub, cwd=tmp_path).stdout.strip() == "0.5"
+
+
+def test_a_gradio_space_without_a_plan_gets_its_real_cause(hub, tmp_path):
+    refusal = python("-m", "simdiv", "export", tmp_path, "--push", "unpaid", env=hub, check=False).stderr
+    assert "need a paid plan" in refusal
+    assert "--static" in refusal
+    assert "logged in" not in refusal
+
+
+def test_static_spaces_are_free_and_give_the_module(hub, tmp_path, cli):
+    assert cli("export", tmp_path / "spaces", "--static")[0] == 0  # which fetches the models from their real home
+    models = {"HF_HUB_CACHE": constants.HF_HUB_CACHE}
+    python("-m", "simdiv", "export", tmp_path / "spaces", "--static", "--push", "unpaid", env=hub | models)
+    stored = {name: own["files"] for name, own in StandInHub.repositories.items() if "/unpaid/" in name}
+    assert list(stored) == [f"spaces/unpaid/{name}" for name in MODULES]
+    for name, files in zip(MODULES, stored.values(), strict=True):
+        card, page = yaml.safe_load(files["README.md"].decode().split("---\n")[1]), files["index.html"].decode()
+        assert (card["sdk"], card["app_file"], "sdk_version" in card) == ("static", "index.html", False)
+        assert {f"{name}.py", "pyproject.toml", "simdiv/__init__.py"} <= set(files)
+        assert "app.py" not in files
+        assert f"unpaid/{name}" in page
+        assert "model-written" in page
+        assert "<script" not in page
+        assert "<button" not in page
+    words = re.findall(r"[\w']+", " ".join(pd.read_csv(SAMPLES / "captions.csv", skiprows=1).caption).lower())
+    page = stored["spaces/unpaid/lexical_diversity"]["index.html"].decode()
+    assert f"<b>{len(set(words)) / len(words):.2%}</b>" in page
+    script = "import evaluate; print(evaluate.load('unpaid/lexical_diversity').compute(predictions=['a b a'])['ttr'])"
+    assert float(python("-c", script, env=hub, cwd=tmp_path).stdout) == pytest.approx(2 / 3)
 
 
 def test_a_space_starts_from_its_own_files(exported, tmp_path):
