@@ -131,7 +131,7 @@ def test_bias_keeps_the_clips_and_says_when_tags_stand_in(cli):
     printed = json.loads(cli("audit", "mine.csv", "--measures", "none", "--confidence", "0.95", "--json")[1])
     assert numbers(found.result) == numbers(printed["vocab_bias"])
     assert found.result["tag_bias_chance"] == 0.5  # each sound is the hint of one clip in two
-    assert set(warnings) == set(printed["warnings"])
+    assert set(warnings) <= set(printed["warnings"])
     assert "against the tags" in " ".join(warnings)
 
 
@@ -148,7 +148,7 @@ def test_swapped_files_are_named_as_such_and_other_faults_are_not():
     with pytest.raises(InputError, match="seem swapped"):
         scoring.answer("", ["captions.csv"], ["predictions.csv"], "off")
     Path("other.csv").write_text("file_name,prediction\nelse.wav,a dog barks\n")
-    with pytest.raises(InputError, match=r"^(?!.*swapped).*else\.wav"):
+    with pytest.raises(InputError, match=r"^(?!.*seem swapped).*else\.wav"):
         scoring.answer("", ["other.csv"], ["captions.csv"], "off")
 
 

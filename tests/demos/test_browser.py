@@ -273,7 +273,7 @@ def test_cross_lingual_sts(visitor, cli):
     expect(visitor.answer.locator(".heat td").nth(1)).to_contain_text(f"{printed(cli, 'sts')['pearson_en-cs']:.2f}")
     visitor.choose("Scorer", "bag of words")
     expect(visitor.answer).to_have_count(0)
-    visitor.upload({"input.txt": "a\ta\na\tb\na b\ta c\n"})
+    visitor.upload({"input.txt": "a dog barks\tA dog barks\nrain falls\tbells ring\na cat\ta bird\n"})
     expect(visitor.reading).to_contain_text("“Scores, if in a file of their own”")
     visitor.upload({"gold.txt": "4\n0\n2\n"})
     visitor.press("Evaluate")

@@ -19,6 +19,7 @@ _PAGE_STYLE = """
 .result .status { min-height: 140px; }
 .dark .sd { color-scheme: dark; }
 .gradio-container { max-width: 1500px !important; width: 100% !important; margin: auto; }
+.gradio-container .app { max-width: none !important; }
 @media (max-width: 640px) { .gradio-container .app { padding: 12px !important; } }
 """
 _MOST_SESSIONS = 200  # each may keep its lists in memory
@@ -36,7 +37,7 @@ def all_tabs() -> gr.Blocks:
     """A tab fetches its model or its data only when it is opened."""
     with _blocks("simdiv") as demo:
         gr.Markdown("# simdiv")
-        for number, name in enumerate((*MODULES, *DATASETS)):
+        for number, name in enumerate((*MODULES, "audit", *DATASETS)):
             with gr.Tab(_title(name)) as tab:
                 _build(name, tab.select if number else demo.load)
     return demo

@@ -22,7 +22,6 @@ from simdiv.views import html
 
 Choices = list[tuple[str, str]]  # labels and values
 
-_AUTOMATIC = ("Automatic", "")
 _ENCODINGS = [
     ("UTF-8", ""),
     *((name, name) for name in ("cp1252", "latin-1", "cp1250", "cp1251", "utf-16", "gb18030", "shift_jis", "euc-kr")),
@@ -36,6 +35,7 @@ _COLUMNS = {
     "competence_column": "Column of competences",
     "prediction_column": "Column of predictions",
     "prediction_clip_column": "Column of their ids",
+    "by": "Break down by",
     "first_column": "First sentences",
     "second_column": "Second sentences",
     "score_column": "Column of scores",
@@ -125,7 +125,11 @@ def _picker(option: str) -> gr.Dropdown:
     if option.endswith("encoding"):
         return gr.Dropdown(_ENCODINGS, value="", label="Encoding", min_width=150, filterable=False)
     label = _COLUMNS.get(option, "Sheet")
-    return gr.Dropdown([_AUTOMATIC], value="", label=label, min_width=150, allow_custom_value=True)
+    return gr.Dropdown(_unchosen(option), value="", label=label, min_width=150, allow_custom_value=True)
+
+
+def _unchosen(option: str) -> Choices:
+    return [("Nothing" if option == "by" else "Automatic", "")]
 
 
 def _how_it_was_read(read: Callable[..., Sequence[str]], values: dict[str, Any], fields: Fields) -> str:
@@ -143,14 +147,14 @@ def _choices(upload: Upload, values: dict[str, Any]) -> dict[str, Choices]:
     if not upload.options:
         return {}
     (sheet, encoding, *_), files = upload.options, values[upload.name]
-    sheets, columns = [_AUTOMATIC], [_AUTOMATIC]
+    sheets, columns = _unchosen(sheet), []
     if files:
         with suppress(InputError):
             path = visitors.uploaded(files[0] if upload.several else files)
             sheets += [(name, name) for name in _sheets(path)]
             reading = visitors.reading_options(sheet=values[sheet], encoding=values[encoding])
-            columns += _columns(read_columns(path, reading.layout(upload.tiers)))
-    return {sheet: sheets, encoding: _ENCODINGS} | dict.fromkeys(upload.columns, columns)
+            columns = _columns(read_columns(path, reading.layout(upload.tiers)))
+    return {sheet: sheets, encoding: _ENCODINGS} | {name: _unchosen(name) + columns for name in upload.columns}
 
 
 def _sheets(path: Path) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from pprint import pformat
 from typing import Any, TypeVar
@@ -17,6 +17,7 @@ from simdiv.demos.answer import spelt_call
 from simdiv.demos.messages import without_folders
 from simdiv.readers.caption_table import CaptionTable
 from simdiv.readers.captions import caption_table
+from simdiv.readers.cells import names_in
 from simdiv.readers.roles import ReadOptions
 from simdiv.readers.sentence_pairs import PairTable
 
@@ -130,10 +131,22 @@ def require_at_most(texts: Sequence[str], most: int = MAX_CAPTIONS, purpose: str
         raise InputError(f"This demo takes texts of up to {MAX_CHARACTERS:,} characters; {advice}")
 
 
-def require_few_hints(hints: Sequence[tuple[str, ...]]) -> None:
-    require_at_most(list({hint for row in set(hints) for hint in row}), MAX_HINTS, " as hints")
-    if sum(map(len, hints)) > 100 * MAX_CAPTIONS:
-        raise InputError("This demo takes about a hundred hints for each caption.")
+def hints_box() -> gr.Textbox:
+    info = "Names or AudioSet ids, one a line or with ; between. They replace any others."
+    return gr.Textbox(label="Hints for all captions", info=info, lines=2, max_lines=10)
+
+
+def typed_hints(text: str | None) -> tuple[str, ...]:
+    lines = chain.from_iterable(blocks(text)) if (text or "").strip() else ()
+    return tuple(name for line in lines for name in names_in(line))
+
+
+def require_few_hints(*columns: Sequence[tuple[str, ...]] | None) -> None:
+    """Each column has a list for each caption."""
+    for hints in filter(None, columns):
+        if sum(map(len, hints)) > 100 * MAX_CAPTIONS:
+            raise InputError("This demo takes about a hundred hints for each caption.")
+        require_at_most(list({hint for row in set(hints) for hint in row}), MAX_HINTS, " as hints")
 
 
 def assignment(name: str, value: Any) -> str:

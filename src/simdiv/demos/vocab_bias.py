@@ -7,7 +7,6 @@ from typing import Any
 import gradio as gr
 
 from simdiv.core.errors import InputError, warn
-from simdiv.core.files import lines_of
 from simdiv.core.options import Options
 from simdiv.core.tables import Table, number
 from simdiv.datasets.sources import sample_captions
@@ -36,14 +35,13 @@ def build(opened: Any) -> None:
         info = "One a line, with its hints after a bar: caption | hint; hint"
         fields["text"] = visitors.text_box(_example_text(), "Captions", info)
         fields |= captions_box(Upload(columns=(*Upload.columns, "hints_column", "tags_column")))
-        info = "Names or AudioSet ids, one a line or with ; between. They replace any others."
-        fields["shared"] = gr.Textbox(label="Hints for all captions", info=info, lines=2, max_lines=10)
+        fields["shared"] = visitors.hints_box()
 
 
 def answer(text: str, file: str | None, shared: str, **picked: Any) -> Answer:
     table = visitors.uploaded_captions(file, **picked) if file else _typed(text)
-    if for_all := [name for line in lines_of(shared or "") for name in names_in(line)]:
-        table = replace(table, hints=[tuple(for_all)] * len(table.captions.texts))
+    if for_all := visitors.typed_hints(shared):
+        table = replace(table, hints=[for_all] * len(table.captions.texts))
     hints = _hints(table)
     captions = Clips(without_special_tokens(table.captions.texts), table.captions.clip_offsets, table.captions.grouped)
     result = _measured(table, captions, hints)
@@ -98,8 +96,7 @@ def _typed(text: str) -> CaptionTable:
 
 
 def _hints(table: CaptionTable) -> list[tuple[str, ...]]:
-    for lists in (table.hints, table.tags):
-        visitors.require_few_hints(lists or ())
+    visitors.require_few_hints(table.hints, table.tags)
     if table.hints and any(table.hints):
         return table.hints
     if table.tags and any(table.tags):

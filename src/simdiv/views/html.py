@@ -33,7 +33,7 @@ def part(name: str, *arguments: Any, **options: Any) -> Markup:
 def page(title: str, sections: Sections, credit: str = "") -> str:
     """One file that needs no script, font or network."""
     template = templates().get_template("report.html")
-    return template.render(title=title, body=part("sections", sections), version=__version__, credit=credit)
+    return template.render(title=title, sections=sections, version=__version__, credit=credit)
 
 
 def write_page(path: FilePath, title: str, sections: Sections, credit: str = "") -> None:
