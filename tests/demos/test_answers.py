@@ -17,7 +17,7 @@ from simdiv import InputError
 from simdiv.core.errors import collected_warnings
 from simdiv.core.tables import Table, without_nan
 from simdiv.datasets.sources import SAMPLES
-from simdiv.demos import caption_similarity, cross_lingual_sts, datasets, lexical_diversity, scoring, vocab_bias
+from simdiv.demos import audit, caption_similarity, cross_lingual_sts, datasets, lexical_diversity, scoring, vocab_bias
 from simdiv.demos.messages import reworded
 from simdiv.measures.similarity.sbert import DEFAULT_SBERT
 from simdiv.views.paging import View, paged
@@ -150,6 +150,16 @@ def test_swapped_files_are_named_as_such_and_other_faults_are_not():
     Path("other.csv").write_text("file_name,prediction\nelse.wav,a dog barks\n")
     with pytest.raises(InputError, match=r"^(?!.*seem swapped).*else\.wav"):
         scoring.answer("", ["other.csv"], ["captions.csv"], "off")
+
+
+@pytest.mark.usefixtures("uploads")
+def test_the_audit_lists_everything_and_its_python_call_gives_the_same_numbers():
+    Path("mine.csv").write_text("clip,caption\n" + "".join(f"{n % 30},a dog barks {n % 25} times\n" for n in range(50)))
+    found, printed = audit.answer("mine.csv", None, "off", shared="Dog", by="clip"), []
+    exec(found.code, {"print": printed.append})
+    for module in ("lexical_diversity", "vocab_bias", "caption_similarity"):
+        assert same(printed[0][module], found.result[module])
+    assert {table.title: len(table.rows) for table in found.lists}["Duplicate captions"] == 25
 
 
 def test_no_message_of_the_readers_keeps_a_flag():

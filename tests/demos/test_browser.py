@@ -143,6 +143,7 @@ def test_every_tab_answers_and_fits(visitor):
         (["Scoring"], "By CIDEr-D, the system scores"),
         (["Cross-lingual STS"], "multilingual MiniLM is better than bag of words"),
         (["One pair"], "their similarity is 0.9"),
+        (["Audit"], "Cleaning removes none of the 45 rows"),
         (["MACS"], "of 30 clips"),
         (["Translated STS"], "4 pairs, with a mean score of 2.00"),
         (["Clotho"], "18 captions of 9 clips"),
@@ -202,6 +203,7 @@ def test_a_result_that_comes_late_stays_hidden(visitor):
     expect(visitor.output).to_contain_text("Working")
     expect(visitor.answer).to_have_count(0)
     visitor.field("Captions").fill("one two three")
+    expect(visitor.output).to_contain_text("The input has changed")
     held[0].continue_()
     expect(visitor.output.locator(".findings")).to_contain_text("use 2 different words")
     expect(visitor.output.get_by_text("The input has changed")).to_be_visible()
@@ -266,6 +268,9 @@ def test_several_systems_are_scored_and_their_items_sorted(visitor, cli):
     visitor.saw_only_text()
     visitor.needs_no_sideways_scrolling()
     assert len(visitor.download("CSV").splitlines()) == 1 + 6
+    visitor.field("Remove this file").click()
+    expect(visitor.answer).to_have_count(0)
+    expect(visitor.reading).not_to_contain_text("old.csv")
 
 
 def test_cross_lingual_sts(visitor, cli):
@@ -279,6 +284,29 @@ def test_cross_lingual_sts(visitor, cli):
     visitor.press("Evaluate")
     visitor.reads("By Pearson, bag of words scores 1.000.")
     expect(visitor.answer.locator("circle")).to_have_count(3)
+
+
+def test_a_dataset_is_audited_and_cleaned(visitor, cli):
+    visitor.open("Audit")
+    clips = [[*CLIPS[0], CLIPS[0][0]], [*CLIPS[1], ""], [*CLIPS[2], "=a bell rings"]]
+    visitor.upload({"mine.csv": table(clips)})
+    visitor.upload({"train.csv": f"clip,caption\nx,{CLIPS[2][1]}\n"})
+    visitor.choose("sBERT model", "off")
+    visitor.press("Audit")
+    visitor.reads("The cleaned file keeps 9 of 12 rows")  # a repeat, an empty row and a leak go
+    inputs = visitor.folder / "mine.csv", "--against", visitor.folder / "train.csv"
+    terminal = " ".join(cli("audit", *inputs, "--measures", "jaccard,bleu,fluency")[1].split())
+    *sentences, _ = visitor.answer.locator(".findings li").all_inner_texts()
+    assert len(sentences) > 4
+    assert [sentence for sentence in sentences if sentence not in terminal] == []
+    cli("clean", *inputs, "--output", visitor.folder / "kept.jsonl")
+    assert visitor.download("cleaned JSONL") == (visitor.folder / "kept.jsonl").read_text()
+    assert visitor.download("cleaned CSV").splitlines()[-1] == '"2","\'=a bell rings"'
+    assert "mine.csv: rows without a caption were left out" in visitor.download("report")
+    assert json.loads(visitor.download("JSON"))["review"]["leaked_count"] == 1
+    visitor.press("Duplicate captions")
+    expect(visitor.column("Times")).to_have_text(["2"])
+    visitor.sees_no_folder()
 
 
 def test_datasets_can_be_searched_and_filtered(visitor):

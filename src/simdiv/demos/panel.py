@@ -87,6 +87,10 @@ def results(answer: Callable[..., Answer], fields: Fields, button: gr.Button, *t
     for component in inputs:
         refuse_addresses(component)
     script = status_script(whole.elem_id, button.value, len(inputs))
+    # Gradio runs an event's listeners in turn, so those that need no server come first.
+    for step, events in (("change", [field.change for field in inputs]), ("ask", [button.click, *triggers])):
+        gr.on(events, None, [stamp, *inputs], status, js=script(step), api_visibility="private")
+    button.click(None, js=script("press"), api_visibility="private")
     run = gr.on(
         [button.click, *triggers],
         respond,
@@ -97,12 +101,6 @@ def results(answer: Callable[..., Answer], fields: Fields, button: gr.Button, *t
         api_visibility="private",
         trigger_mode="always_last",
     )
-    for step, events in (
-        ("ask", [button.click, *triggers]),
-        ("change", [field.change for field in inputs]),
-    ):
-        gr.on(events, None, [stamp, *inputs], status, js=script(step), api_visibility="private")
-    button.click(None, js=script("press"), api_visibility="private")
     run.success(None, [stamp, *inputs], status, js=script("finish"), api_visibility="private")
     run.failure(None, None, status, js=script("fail"), api_visibility="private")
     listed.select(_turned, lists, listed, show_progress="hidden", api_visibility="private", trigger_mode="always_last")

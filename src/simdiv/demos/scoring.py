@@ -1,5 +1,6 @@
 """The page of `simdiv score`: captioning systems against their references."""
 
+import math
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
@@ -125,7 +126,9 @@ def answer(
 def _deciding_keys(table: ResultsTable, headline: list[Key]) -> list[Key]:
     """The one that papers rank by, and the one that best follows meaning."""
     usual = (key for key in headline if getattr(key, "of", key.name) == "cider_d")
-    return list(dict.fromkeys(filter(None, (*usual, telling_key(table)))))
+    first = next(iter(table.results.values()))
+    keys = dict.fromkeys(filter(None, (*usual, telling_key(table))))
+    return [key for key in keys if not math.isnan(first[key.name])] or headline[:1]
 
 
 def _typed(text: str) -> tuple[Systems, list[list[str]]]:
@@ -143,7 +146,7 @@ def _uploaded(systems: Files, references: Files, **picked: Any) -> tuple[Systems
     if not systems or not references:
         raise InputError("Upload both the predictions and the references, or neither.")
     own, theirs = visitors.all_uploaded(systems), visitors.all_uploaded(references)
-    with noting_a_swap(lambda: _joined(theirs, own, {})) if own != theirs else nullcontext():
+    with noting_a_swap(lambda: _read_swapped(own, theirs)) if own != theirs else nullcontext():
         found, table = _joined(own, theirs, visitors.chosen(picked))
     names = distinct_names(list(map(short_name, own)), _names(systems))
     return dict(zip(names, found, strict=True)), visitors.under_own_names(table)
@@ -157,6 +160,12 @@ def _joined(systems: list[Path], references: list[Path], picked: dict[str, Any])
 
     reading = visitors.reading_options(**own, clip_column=theirs.get("clip_column"))
     return join_systems(systems, read_references, reading, SystemOptions(**joining))
+
+
+def _read_swapped(systems: list[Path], references: list[Path]) -> None:
+    """Only references, known by several captions for a clip, may have clips that the other side lacks."""
+    if not _joined(references, systems, {"subset": True})[1].captions.grouped:
+        _joined(references, systems, {})
 
 
 def _by_side(picked: dict[str, Any]) -> tuple[dict[str, Any], ...]:

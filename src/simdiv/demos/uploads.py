@@ -85,7 +85,8 @@ def upload_boxes(uploads: Sequence[Upload], read: Callable[..., Sequence[str]], 
         has_files = any(values[upload.name] for upload in uploads)
         return updates | {note: _how_it_was_read(read, values, fields) if has_files else ""}
 
-    changes = {upload: [fields[upload.name].change] for upload in uploads}
+    # Not `change`: the listener that hides an old result would wait for this one.
+    changes = {each: [getattr(fields[each.name], event) for event in ("upload", "clear", "delete")] for each in uploads}
     choices = [field.input for field in (*pickers, *(fields[name] for name in switches))]
     for new, events in (*changes.items(), (None, choices)):
         gr.on(
