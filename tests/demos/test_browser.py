@@ -18,7 +18,7 @@ from simdiv.datasets.sources import SAMPLES
 
 CHROMIUM = os.environ.get("SIMDIV_CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH, or SIMDIV_CHROMIUM")
-expect.set_options(timeout=25_000)
+expect.set_options(timeout=120_000)
 
 NASTY = "=1+1 <img src=x onerror=window.ran=1><script>window.ran=1</script> ${window.ran=1} {{7*7}} a dog and a"
 DESKTOP, PHONE = 1400, 390

@@ -22,7 +22,7 @@ _PAGE_STYLE = """
 .gradio-container .app { max-width: none !important; }
 @media (max-width: 640px) { .gradio-container .app { padding: 12px !important; } }
 """
-_MOST_SESSIONS = 200  # each may keep its lists in memory
+_MOST_SESSIONS = 100  # each may keep its lists in memory
 
 
 def demo_page(name: str) -> gr.Blocks:

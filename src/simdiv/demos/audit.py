@@ -73,7 +73,7 @@ def answer(
     cleaned = Cleaned(stored, clean.decide(stored, others, set(remove), settings))
     subject, stem = (name, table.name) if file else visitors.EXAMPLE_NAMES
     other = Path(against).name if against else None
-    source = spelt_call("audit", name or "captions.csv", against=other, **visitors.chosen(picked), **options)
+    source = spelt_call("audit", name or "your_captions.csv", against=other, **visitors.chosen(picked), **options)
     reported = replace(found, warnings=[*map(without_folders, notices), *found.warnings])
     keys = list(found.declared.values())
     return Answer(

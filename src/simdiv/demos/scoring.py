@@ -37,7 +37,7 @@ _HEADLINE = ("bleu_4", "cider_d", "sbert", "bertscore_f1", "fluency_errors")
 _UPLOADS = (
     Upload(
         "systems",
-        "Or upload predictions: a file a system",
+        "Or upload each system's predictions",
         ("prediction_column", "prediction_clip_column"),
         prefix="prediction_",
         several=True,

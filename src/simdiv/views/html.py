@@ -15,7 +15,7 @@ from simdiv.stats.estimate import Estimate
 
 Sections = Mapping[str, Sequence[Markup]]  # by heading; empty ones are left out
 
-_COLUMNS_ON_A_PHONE, _SHORT_TEXT = 3, 20
+_COLUMNS_ON_A_PHONE, _SHORT_TEXT = 3, 34
 
 
 @cache
@@ -44,8 +44,8 @@ def write_page(path: FilePath, title: str, sections: Sections, credit: str = "")
 def table(content: Table, keys: Iterable[Key] = (), sorters: Sequence[Markup] = ()) -> Markup:
     """Each of `keys` is explained in the row that it labels, or below the table if it labels a column."""
     explained = {key.label: key.explained() for key in keys}
-    has_prose = any(len(cell) > _SHORT_TEXT for row in content.rows for cell in row[1 : content.text_columns])
-    is_wide = has_prose or len(content.header) > _COLUMNS_ON_A_PHONE or bool(sorters)
+    has_prose = any(len(cell) > _SHORT_TEXT for row in content.rows for cell in row[: content.text_columns])
+    is_wide = bool(has_prose or explained or sorters or len(content.header) > _COLUMNS_ON_A_PHONE)
     return part("table", content, explained, sorters, is_wide)
 
 
