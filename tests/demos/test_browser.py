@@ -336,6 +336,17 @@ def test_the_report_opens_offline_and_fits_a_phone(browser, tmp_path):
     Visitor(page, tmp_path).needs_no_sideways_scrolling()
 
 
+def test_the_report_explains_its_measures_and_says_where_a_list_is_cut(cli, tmp_path):
+    (mine := tmp_path / "mine.csv").write_text(table([[f"dog {n}", f"dog {n}", f"cat {n}"] for n in range(12)]))
+    cli("audit", mine, "--measures", "jaccard", "--html", report := tmp_path / "report.html")
+    page = report.read_text()
+    assert page.count("The first 10 of 12.") == 2  # clips with least agreement, and duplicates
+    assert "The first 10; there may be more." in page  # each cat is far from its two dogs
+    assert "The words that two captions share, over the words in either. From 0 to 1; higher is better." in page
+    cli("audit", mine, "--measures", "jaccard", "--examples", 50, "--html", report)
+    assert "The first" not in report.read_text()
+
+
 def send(server, button, **changes):
     """What the server answers to a request that no page would make: a button's, with fields changed by label."""
     config = json.load(urllib.request.urlopen(f"{server}/config"))

@@ -24,8 +24,7 @@ from simdiv.readers.rows import StoredRows
 from simdiv.views import html
 from simdiv.views.audit_tables import breakdown_tables, review_tables, summary_tables
 from simdiv.views.findings import findings
-from simdiv.views.report import _charts as audit_charts
-from simdiv.views.report import write_report
+from simdiv.views.report import audit_charts, write_report
 
 TITLE = "Audit"
 _ROLES = ("caption", "clip", "hints", "tags", "annotator", "competence")
@@ -74,7 +73,6 @@ def answer(
     subject, stem = (name, table.name) if file else visitors.EXAMPLE_NAMES
     other = Path(against).name if against else None
     source = spelt_call("audit", name or "your_captions.csv", against=other, **visitors.chosen(picked), **options)
-    reported = replace(found, warnings=[*map(without_folders, notices), *found.warnings])
     keys = list(found.declared.values())
     return Answer(
         subject=f"{subject} against {other}" if other else subject,
@@ -90,7 +88,7 @@ def answer(
         ],
         result=found.as_dict(),
         downloads=[
-            Download("report", ".html", partial(write_report, [reported])),
+            Download("report", ".html", partial(write_report, [found], warnings=list(map(without_folders, notices)))),
             *cleaned.downloads(),
         ],
         code=f"import simdiv\n\nprint({source}.as_dict())",
@@ -116,6 +114,6 @@ def _tables(file: str | None, against: str | None, **picked: Any) -> tuple[Capti
 
 
 def _lists(found: Audit) -> list[Table]:
-    """Without the dataset's name in each title."""
+    """Without the dataset's name in each title. They are whole, so they need no note on where they end."""
     titles = ((table, table.title.removeprefix(f"{found.table.name}: ")) for table in review_tables(found))
-    return [replace(table, title=title[0].upper() + title[1:]) for table, title in titles]
+    return [replace(table, title=title[0].upper() + title[1:], note="") for table, title in titles]

@@ -5,28 +5,34 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from simdiv.core.files import FilePath
-from simdiv.jobs.audit import Audit
+from simdiv.jobs.audit import SIZE_KEYS, Audit
 from simdiv.views import charts, html
 from simdiv.views.audit_tables import breakdown_tables, review_tables, summary_tables
 from simdiv.views.findings import comparison, findings
 
 
-def write_report(audits: Sequence[Audit], path: FilePath) -> None:
+def write_report(audits: Sequence[Audit], path: FilePath, warnings: Sequence[str] = ()) -> None:
+    """`warnings` may hold more than the audits' own, such as those from reading the files."""
+
     def named(audit: Audit) -> list[Markup]:
         return [Markup("<h3>{}</h3>").format(audit.table.name)] if len(audits) > 1 else []
 
     signatures = dict.fromkeys(result.signature for audit in audits for result in audit.results.values())
-    size, diversity, *others = map(html.table, summary_tables(audits))
+    keys = [key for audit in audits for key in audit.declared.values()]
+    of_lists = [key for key in keys if key not in SIZE_KEYS]
+    own = {f"{audit.table.name}: {text}" for audit in audits for text in audit.warnings}
+    size, diversity, *others = (html.table(table, keys) for table in summary_tables(audits))
     measures = [size, *others, diversity]  # the longest last, so that two columns come out even
     sections = {
         "Findings": [
             *(html.part("findings", [sentence]) for sentence in comparison(audits)),
             *(part for audit in audits for part in (*named(audit), *_findings(audit))),
+            *(html.paragraph(text, "notice") for text in warnings if text not in own),
         ],
         "Measures": measures if len(audits) > 1 else [html.part("box", measures, "columns")],
-        **{f"Charts of {audit.table.name}": [html.side_by_side(_charts(audit))] for audit in audits},
+        **{f"Charts of {audit.table.name}": [html.side_by_side(audit_charts(audit))] for audit in audits},
         "Break-downs": [html.table(table) for audit in audits for table in breakdown_tables(audit)],
-        "To look at": [html.table(table) for audit in audits for table in review_tables(audit)],
+        "To look at": [html.table(table, of_lists) for audit in audits for table in review_tables(audit)],
         "Signatures": list(map(html.paragraph, signatures)),
     }
     names = ", ".join(audit.table.name for audit in audits)
@@ -34,11 +40,10 @@ def write_report(audits: Sequence[Audit], path: FilePath) -> None:
 
 
 def _findings(audit: Audit) -> list[Markup]:
-    notices = (html.paragraph(text, "notice") for text in audit.warnings)
-    return [html.part("findings", findings(audit)), *notices, *map(html.paragraph, audit.reading)]
+    return [html.findings(findings(audit), audit.warnings, audit.reading)]
 
 
-def _charts(audit: Audit) -> list[Markup]:
+def audit_charts(audit: Audit) -> list[Markup]:
     diversity, keys = audit.outcomes["lexical_diversity"], audit.declared
     curves = {name: make() for name, make in diversity.evidence.items()}
     drawn = [*charts.diversity_curves(curves), charts.top_words(audit.top_words)]
