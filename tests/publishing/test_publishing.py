@@ -93,6 +93,12 @@ def exported(hub, tmp_path_factory):
     return folder
 
 
+@pytest.fixture
+def no_python_path(monkeypatch):
+    """It could lead a bare environment to simdiv."""
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+
+
 def environment_without_simdiv(folder):
     """It borrows the dependencies from ours. A path in a `.pth` file does not bring our editable install along."""
     python("-m", "venv", "--without-pip", folder)
@@ -124,6 +130,7 @@ def test_push_uploads_every_space_and_nothing_else(exported):
         assert not any(b"pip install simdiv" in content for content in files.values())
 
 
+@pytest.mark.usefixtures("no_python_path")
 def test_loading_from_the_hub_with_and_without_simdiv(exported, hub, tmp_path):
     script = (
         "import evaluate; print(evaluate.load('someone/lexical_diversity').compute(predictions=['a b a b'])['ttr'])"
@@ -162,6 +169,7 @@ def test_static_spaces_are_free_and_give_the_module(hub, tmp_path, cli):
     assert float(python("-c", script, env=hub, cwd=tmp_path).stdout) == pytest.approx(2 / 3)
 
 
+@pytest.mark.usefixtures("no_python_path")
 def test_a_space_starts_from_its_own_files(exported, tmp_path):
     with gradio_server(environment_without_simdiv(tmp_path), "app.py", cwd=exported / "vocab_bias") as address:
         config = json.load(urllib.request.urlopen(f"{address}/config"))
@@ -189,6 +197,7 @@ def test_a_dataset_is_pushed_in_private(hub, originals, tmp_path):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git", "space"])
+@pytest.mark.usefixtures("no_python_path")
 def test_installed_outside_the_checkout(exported, tmp_path, source):
     copy, bare = tmp_path / "copy", environment_without_simdiv(tmp_path / "environment")
     tracked = [
