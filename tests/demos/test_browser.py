@@ -143,7 +143,7 @@ def test_every_tab_answers_and_fits(visitor):
         (["Scoring"], "By CIDEr-D, the system scores"),
         (["Cross-lingual STS"], "multilingual MiniLM is better than bag of words"),
         (["One pair"], "their similarity is 0.9"),
-        (["Audit"], "Cleaning removes none of the 45 rows"),
+        (["Audit"], "The cleaned file keeps 43 of 45 rows"),
         (["MACS"], "of 30 clips"),
         (["Translated STS"], "4 pairs, with a mean score of 2.00"),
         (["Clotho"], "18 captions of 9 clips"),

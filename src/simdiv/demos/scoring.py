@@ -21,9 +21,11 @@ from simdiv.jobs.standings import HUMAN
 from simdiv.readers import roles
 from simdiv.readers.caption_table import CaptionTable
 from simdiv.readers.captions import caption_table
+from simdiv.readers.places import Places
 from simdiv.readers.predictions import join_systems, read_system
 from simdiv.readers.reader import distinct_names, short_name
 from simdiv.readers.system_file import SystemOptions
+from simdiv.text.clips import Clips
 from simdiv.views import html
 from simdiv.views.paging import ROWS_ON_A_PAGE
 from simdiv.views.results_table import ResultsTable
@@ -77,19 +79,16 @@ def answer(
     human: bool = False,
     **picked: Any,
 ) -> Answer:
-    truth: Any
-    if systems or references:
-        predictions, truth = _uploaded(systems, references, **picked)
-        clips, candidates = truth.captions.clips(), bool(picked.get("candidates"))
+    candidates = bool(systems and picked.get("candidates"))
+    predictions, truth = _uploaded(systems, references, **picked) if systems or references else _typed(text)
+    clips = truth.captions.clips()
+    if systems:
         subject, stem = f"{', '.join(_names(systems))} against {', '.join(_names(references))}", f"{truth.name}-scores"
         setup = _file_setup(_names(systems), _names(references), visitors.chosen(picked))
     else:
-        predictions, truth = _typed(text)
-        clips, candidates = truth, False
         subject, stem = visitors.typed_names(text, example_text())
-        setup = (
-            f"{visitors.assignment('systems', predictions)}\n{visitors.assignment('references', truth)}\nreading = {{}}"
-        )
+        inputs = {"systems": predictions, "references": list(map(list, clips)), "reading": {}}
+        setup = "\n".join(map(visitors.assignment, inputs, inputs.values()))
     written = [[own if candidates else [own] for own in system] for system in predictions.values()]
     texts = [caption for system in written for own in system for caption in own]
     options = models.measure_options("scoring", clips, language, sbert, bertscore, texts)
@@ -105,7 +104,7 @@ def answer(
         subject=subject,
         stem=stem,
         findings=list(verdicts(table, _deciding_keys(table, headline))),
-        reading=table.reading if systems else (),
+        reading=truth.reading,
         headline=[scores if others else html.figures(first.estimates, [key.name for key in headline])],
         lists=[item_table(table, headline), *(each for own in review.values() for each in own if each.rows)],
         keys=headline,
@@ -131,11 +130,13 @@ def _deciding_keys(table: ResultsTable, headline: list[Key]) -> list[Key]:
     return [key for key in keys if not math.isnan(first[key.name])] or headline[:1]
 
 
-def _typed(text: str) -> tuple[Systems, list[list[str]]]:
+def _typed(text: str) -> tuple[Systems, CaptionTable]:
     items = visitors.blocks(text)
     if lonely := [number for number, item in enumerate(items, start=1) if len(item) < 2]:
         raise InputError(f"Item {lonely[0]} has a prediction, but no reference on the lines below it.")
-    return {"the system": [item[0] for item in items]}, [item[1:] for item in items]
+    numbers, clips = range(1, len(items) + 1), Clips.of([tuple(item[1:]) for item in items])
+    truth = CaptionTable("text", clips, [f"item {number}" for number in numbers], Places.of("record", numbers))
+    return {"the system": [item[0] for item in items]}, truth
 
 
 def _reading(systems: Files, references: Files, **picked: Any) -> Sequence[str]:
