@@ -94,7 +94,9 @@ class Visitor:
         assert "uploads" not in self.page.locator("body").inner_text()
 
     def column(self, name):
-        return self.answer.locator(f'.list td[data-label="{name}"]')
+        expect(self.answer.locator(".list th", has_text=name)).to_be_visible()
+        number = self.answer.locator(".list th").all_text_contents().index(name) + 1
+        return self.answer.locator(f".list td:nth-child({number})")
 
     def download(self, kind):
         with self.page.expect_download() as download:
@@ -262,6 +264,7 @@ def test_several_systems_are_scored_and_their_items_sorted(visitor, cli):
         visitor.reads(f"By {label}, old scores {expected['old'][key]:.3f}; new scores {expected['new'][key]:.3f}.")
     visitor.press("CIDEr-D")
     visitor.press("CIDEr-D ▲")
+    visitor.reads("CIDEr-D ▼")
     expect(visitor.column("Prediction").first).to_have_text(CLIPS[1][0])
     expect(visitor.column("References").first).to_contain_text(CLIPS[1][1])
     expect(visitor.column("Clip").first).to_have_text("1")
@@ -334,6 +337,7 @@ def test_the_report_opens_offline_and_fits_a_phone(browser, tmp_path):
     page.goto((tmp_path / "report.html").as_uri())
     Visitor(page, tmp_path).saw_only_text()
     Visitor(page, tmp_path).needs_no_sideways_scrolling()
+    assert page.locator("td").nth(2).evaluate("cell => getComputedStyle(cell, '::before').content") == '"captions"'
 
 
 def test_the_report_explains_its_measures_and_says_where_a_list_is_cut(cli, tmp_path):

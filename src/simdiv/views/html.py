@@ -46,7 +46,13 @@ def table(content: Table, keys: Iterable[Key] = (), sorters: Sequence[Markup] = 
     explained = {key.label: key.explained() for key in keys}
     has_prose = any(len(cell) > _SHORT_TEXT for row in content.rows for cell in row[: content.text_columns])
     is_wide = bool(has_prose or explained or sorters or len(content.header) > _COLUMNS_ON_A_PHONE)
-    return part("table", content, explained, sorters, is_wide)
+    return part("table", content, explained, sorters, _labels(content.header) if is_wide else "")
+
+
+def _labels(header: Sequence[str]) -> str:
+    """The columns' names for the style sheet, with every character escaped, since users name columns too."""
+    escaped = ("".join(f"\\{ord(character):x}" for character in name) for name in header)
+    return "".join(f"--label-{number}:'{name}';" for number, name in enumerate(escaped, start=1))
 
 
 def figures(estimates: Mapping[str, Estimate], keys: Iterable[str]) -> Markup:
