@@ -71,8 +71,8 @@ def test_macs_with_audio(originals, tmp_path):
 def test_a_prepared_folder_streams_without_simdiv(originals, tmp_path):
     script = (
         "import sys, json; sys.modules['simdiv'] = None; import datasets;"
-        # To its end: Arrow can abort a process that exits with a stream half read.
-        "print(json.dumps(list(datasets.load_dataset(sys.argv[1], 'en-cs', streaming=True)['test'])[0]))"
+        "print(json.dumps(next(iter(datasets.load_dataset(sys.argv[1], 'en-cs', streaming=True)['test']))), flush=True);"
+        "import os; os._exit(0)"  # after a stream, Arrow's threads can abort Python's own exit
     )
     row = json.loads(python("-c", script, by_script("translated_sts", originals, tmp_path / "translated_sts")).stdout)
     assert row == {"sentence1": "EN first 0", "sentence2": "CS second 0", "score": 0.5, "language_pair": "en-cs"}
