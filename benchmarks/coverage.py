@@ -22,6 +22,7 @@ from simdiv.stats.estimate import Estimate
 from simdiv.stats.outcome import Outcome
 
 SIZES = (2, 5, 12, 25, 40, 100, 300)
+TRIALS = 2000
 HEADER = "| items | of | false positives | intervals withheld | intervals that miss | least coverage of a key |"
 
 Estimates = dict[str, Estimate]
@@ -30,13 +31,13 @@ Trial = Callable[[np.random.Generator, int], tuple[list[Estimates], Estimates]] 
 
 def rows() -> Iterator[str]:
     with warnings.catch_warnings(action="ignore"):
-        for name, (truth, trial), sizes, trials in (
-            ("caption scores and their differences", _captions(), SIZES, 2000),
-            ("STS, one language pair", _sts(["en-en"], kept=1), SIZES[1:-1], 1000),
-            ("STS, four pairs, 10% of rows gone, no ids", _sts(["en-cs", "en-de", "de-fr", "fr-en"], 0.9), [100], 500),
+        for name, (truth, trial), sizes in (
+            ("caption scores and their differences", _captions(), SIZES),
+            ("STS, one language pair", _sts(["en-en"], kept=1), SIZES[1:-1]),
+            ("STS, four pairs, 10% of rows gone, no ids", _sts(["en-cs", "en-de", "de-fr", "fr-en"], 0.9), [100]),
         ):
             for size in sizes:
-                yield f"| {size} | {name} | {_summary(truth, trial, size, trials)} |"
+                yield f"| {size} | {name} | {_summary(truth, trial, size, TRIALS)} |"
 
 
 def _summary(truth: list[Estimates], trial: Trial, size: int, trials: int) -> str:

@@ -71,7 +71,8 @@ def test_macs_with_audio(originals, tmp_path):
 def test_a_prepared_folder_streams_without_simdiv(originals, tmp_path):
     script = (
         "import sys, json; sys.modules['simdiv'] = None; import datasets;"
-        "print(json.dumps(next(iter(datasets.load_dataset(sys.argv[1], 'en-cs', streaming=True)['test']))), flush=True);"
+        "rows = datasets.load_dataset(sys.argv[1], 'en-cs', streaming=True)['test'];"
+        "print(json.dumps(next(iter(rows))), flush=True);"
         "import os; os._exit(0)"  # after a stream, Arrow's threads can abort Python's own exit
     )
     row = json.loads(python("-c", script, by_script("translated_sts", originals, tmp_path / "translated_sts")).stdout)
