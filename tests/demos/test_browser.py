@@ -1,6 +1,7 @@
 """Every demo, in headless Chromium."""
 
 import csv
+import html
 import io
 import json
 import os
@@ -349,6 +350,18 @@ def test_the_report_explains_its_measures_and_says_where_a_list_is_cut(cli, tmp_
     assert "The words that two captions share, over the words in either. From 0 to 1; higher is better." in page
     cli("audit", mine, "--measures", "jaccard", "--examples", 50, "--html", report)
     assert "The first" not in report.read_text()
+
+
+def test_reports_keep_the_terminals_warnings(cli, tmp_path):
+    (mine := tmp_path / "mine.csv").write_text(table([[f"dog {n}", f"cat {n}", ""] for n in range(11)]))
+    (system := tmp_path / "system.csv").write_text("clip,prediction\n0,a dog\n")
+    report = tmp_path / "report.html"
+    for command in (["score", system, "--references", mine, "--subset"], ["audit", mine]):
+        warnings = cli(*command, "--measures", "jaccard", "--html", report)[2].split("simdiv: warning: ")[1:]
+        page = html.unescape(report.read_text())
+        assert "without a caption" in warnings[0]
+        assert [text for text in warnings if page.count(text.strip().removeprefix("mine: ")) != 1] == []
+    assert "Type-token ratio" in page
 
 
 def send(server, button, **changes):

@@ -7,6 +7,7 @@ from simdiv.cli import arguments as flags
 from simdiv.cli import measures, reading
 from simdiv.cli.launch import is_first_rank, ranks_together, read_once
 from simdiv.cli.output import print_json, print_paragraph, print_table
+from simdiv.core.errors import warnings_so_far
 from simdiv.core.files import require_ending
 from simdiv.jobs.audit import AuditOptions, audit_side_by_side
 from simdiv.readers.reader import read_vocabulary
@@ -64,7 +65,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.html:
         from simdiv.views.report import write_report
 
-        write_report(audits, arguments.html)
+        write_report(audits, arguments.html, warnings_so_far())
         if not arguments.json:
             print(f"\nThe report is in {arguments.html}")
 

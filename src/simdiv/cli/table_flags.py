@@ -3,7 +3,7 @@
 import argparse
 
 from simdiv.cli.output import print_reading
-from simdiv.core.errors import InputError
+from simdiv.core.errors import InputError, warnings_so_far
 from simdiv.core.files import require_ending
 from simdiv.views.results_table import FORMATS, ResultsTable, require_items_path
 
@@ -33,4 +33,4 @@ def write_files(table: ResultsTable, arguments: argparse.Namespace) -> None:
     if arguments.items:
         table.write_items(arguments.items)
     if arguments.html:
-        table.write_html(arguments.html)
+        table.write_html(arguments.html, warnings_so_far())

@@ -4,7 +4,7 @@ import math
 import sys
 import traceback
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from difflib import get_close_matches
@@ -19,12 +19,13 @@ class SimdivWarning(UserWarning):
     """A value is undefined, or input was treated in a way that the caller should know of."""
 
 
-_collector: ContextVar[Callable[[str], None] | None] = ContextVar("collector", default=None)
+_collector: ContextVar[list[str] | None] = ContextVar("collector", default=None)
 
 
 def warn(message: str) -> None:
-    if collect := _collector.get():
-        collect(message)
+    if (messages := _collector.get()) is not None:
+        if message not in messages:
+            messages.append(message)
         return
     frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
     inside = takewhile(lambda frame: frame.f_globals.get("__name__", "").startswith(("simdiv.", "contextlib")), frames)
@@ -35,11 +36,16 @@ def warn(message: str) -> None:
 def collected_warnings() -> Iterator[list[str]]:
     """Gather simdiv's warnings, each once, instead of issuing them. Unlike `catch_warnings`, safe among threads."""
     messages: list[str] = []
-    token = _collector.set(lambda message: None if message in messages else messages.append(message))
+    token = _collector.set(messages)
     try:
         yield messages
     finally:
         _collector.reset(token)
+
+
+def warnings_so_far() -> list[str]:
+    """Those that the nearest `collected_warnings` has gathered."""
+    return list(_collector.get() or ())
 
 
 def undefined(key: str, cause: str) -> float:

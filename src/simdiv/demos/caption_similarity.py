@@ -15,7 +15,7 @@ from simdiv.demos.uploads import captions_box
 from simdiv.readers.cells import counted
 from simdiv.scoring.caption_similarity import caption_similarity
 from simdiv.views import charts, html
-from simdiv.views.findings import _agreement as agreement_findings
+from simdiv.views.findings import agreement_findings
 
 TITLE = "Caption similarity"
 EXAMPLES = {

@@ -11,7 +11,7 @@ from simdiv.jobs.clean import Cleaning
 from simdiv.jobs.row_files import write_rows
 from simdiv.readers.cells import counted, text_of
 from simdiv.readers.rows import StoredRows
-from simdiv.views.formats import _FORMULA as FORMULA
+from simdiv.views.formats import FORMULA
 
 
 @dataclass(frozen=True)

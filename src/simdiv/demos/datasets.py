@@ -25,7 +25,7 @@ from simdiv.scoring.result import Result
 from simdiv.stats.estimate import Estimate
 from simdiv.text.words import folded, words
 from simdiv.views import html
-from simdiv.views.findings import _diversity as diversity_findings
+from simdiv.views.findings import diversity_findings
 
 TITLES = {"macs": "MACS", "translated_sts": "Translated STS", "clotho": "Clotho", "audiocaps": "AudioCaps"}
 _INTRODUCTIONS = {

@@ -10,7 +10,7 @@ from simdiv.demos.uploads import captions_box
 from simdiv.scoring.lexical_diversity import lexical_diversity
 from simdiv.text.stopwords import LANGUAGES
 from simdiv.views import charts, html
-from simdiv.views.findings import _diversity as diversity_findings
+from simdiv.views.findings import diversity_findings
 from simdiv.views.result_tables import result_table
 
 TITLE = "Lexical diversity"

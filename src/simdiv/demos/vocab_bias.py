@@ -21,7 +21,7 @@ from simdiv.scoring.result import Result, results_of
 from simdiv.text.clips import Clips
 from simdiv.text.special_tokens import without_special_tokens
 from simdiv.views import charts, html
-from simdiv.views.findings import _bias as bias_findings
+from simdiv.views.findings import bias_findings
 
 TITLE = "Vocabulary bias"
 EXAMPLES = {"A worked result": lambda: answer(_example_text(), None, "")}

@@ -19,7 +19,7 @@ from simdiv.datasets.loading import DATASETS
 from simdiv.integrations.loading import MODULES
 from simdiv.publishing.earlier_export import RECORD, obsolete_files, record_of
 
-_SOURCE_ENDINGS = (".py", ".typed", ".txt", ".tsv", ".csv", ".json", ".jsonl", ".html", ".css")
+_SOURCE_ENDINGS = (".py", ".typed", ".txt", ".tsv", ".csv", ".json", ".jsonl", ".html", ".css", ".js")
 
 
 def export_spaces(

@@ -62,10 +62,10 @@ def _add_intervals(
 ) -> None:
     withheld: dict[str, list[str]] = defaultdict(list)  # by reason
 
-    def bounded(name: str, estimate: Estimate, resampled: Floats, per_unit: Floats, widening: float) -> Estimate:
+    def bounded(label: str, estimate: Estimate, resampled: Floats, per_unit: Floats, widening: float) -> Estimate:
         per_unit = per_unit[~np.isnan(per_unit)]
         if (reason := obstacle(per_unit)) and not math.isnan(estimate.value):
-            withheld[reason].append(name)
+            withheld[reason].append(label)
         if reason or math.isnan(estimate.value):
             return replace(estimate, interval=(math.nan, math.nan))
         bounds = np.array(bootstrap_interval(estimate.value, resampled, len(per_unit), confidence))
@@ -77,14 +77,14 @@ def _add_intervals(
             if is_share := _is_share(estimate, per_unit):
                 estimate = _within_range(estimate, share_interval(estimate.value, len(per_unit), confidence))
             else:
-                estimate = bounded(name, estimate, resampled, per_unit, widening)
+                estimate = bounded(estimate.key.label, estimate, resampled, per_unit, widening)
             if lead := estimate.difference:
                 baseline = samples[0].per_unit(name)
                 if is_share and _is_share(estimate, baseline):
                     lead = _within_range(lead, share_lead_interval(per_unit - baseline, confidence))
                 else:
                     lead = bounded(
-                        f"{name}_difference", lead, resampled - drawn[0][name], per_unit - baseline, widening
+                        f"the lead in {lead.key.label}", lead, resampled - drawn[0][name], per_unit - baseline, widening
                     )
             estimates[name] = replace(estimate, difference=lead)
     for reason, names in withheld.items():

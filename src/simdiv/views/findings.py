@@ -6,6 +6,7 @@ from typing import Any
 
 from simdiv.core.errors import some_of
 from simdiv.jobs.audit import Audit
+from simdiv.readers.cells import counted
 from simdiv.views.curation import curation_findings
 from simdiv.views.hint_effect import effect_findings
 
@@ -14,9 +15,9 @@ def findings(audit: Audit) -> list[str]:
     report = audit.as_dict()
     parts = (
         _sample(report),
-        _diversity(report),
-        _agreement(report.get("caption_similarity", {})),
-        _bias(report),
+        diversity_findings(report),
+        agreement_findings(report.get("caption_similarity", {})),
+        bias_findings(report),
         effect_findings(audit.hint_effect),
         curation_findings(audit.review, report["captions"]),
         _to_review(audit.review),
@@ -49,17 +50,18 @@ def _sample(report: dict[str, Any]) -> Iterator[str]:
         )
 
 
-def _diversity(report: dict[str, Any]) -> Iterator[str]:
+def diversity_findings(report: dict[str, Any]) -> Iterator[str]:
     words = report["lexical_diversity"]
     yield (
-        f"{report['captions']:,} captions of {report['clips']:,} clips use {words['vocab_size']:,} different words; "
+        f"{counted(report['captions'], 'caption')} of {counted(report['clips'], 'clip')} "
+        f"use{'s' * (report['captions'] == 1)} {words['vocab_size']:,} different words; "
         f"a caption has {words['sentence_length']:.1f} words on average."
     )
     if _has(words, "local_ttr") and report["captions"] >= 2 * report["clips"]:
         yield f"Within a clip, {1 - words['local_ttr']:.0%} of the words repeat one already used for it."
 
 
-def _agreement(result: dict[str, Any]) -> Iterator[str]:
+def agreement_findings(result: dict[str, Any]) -> Iterator[str]:
     parts = [f"share {result['jaccard']:.0%} of their words"] if _has(result, "jaccard") else []
     if _has(result, "sbert"):
         parts.append(f"score {result['sbert']:.2f} for meaning (sBERT: 1 is the same, near 0 unrelated)")
@@ -67,7 +69,7 @@ def _agreement(result: dict[str, Any]) -> Iterator[str]:
         yield f"On average, two captions of one clip {' and '.join(parts)}."
 
 
-def _bias(report: dict[str, Any]) -> Iterator[str]:
+def bias_findings(report: dict[str, Any]) -> Iterator[str]:
     bias = report.get("vocab_bias", {})
     if _has(bias, "tag_bias"):
         chance = f"; chance would give {bias['tag_bias_chance']:.0%}" if _has(bias, "tag_bias_chance") else ""

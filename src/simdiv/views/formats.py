@@ -15,7 +15,7 @@ from simdiv.core.tables import Table
 _WIDTH = 110
 _NARROWEST_WRAP = 32
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#@]|:(?=//)|(?<=www)\.")
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
@@ -121,4 +121,4 @@ def _inert(cell: Any) -> Any:
         return ""
     if isinstance(cell, int | float):
         return cell
-    return f"'{cell}" if _FORMULA.match(str(cell)) else str(cell)
+    return f"'{cell}" if FORMULA.match(str(cell)) else str(cell)

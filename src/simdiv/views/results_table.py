@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Literal, Unpack
@@ -27,7 +27,7 @@ from simdiv.views import formats
 from simdiv.views import standings_tables as tables
 
 FORMATS = ("text", "markdown", "latex", "csv")
-_ITEMS_ON_A_PAGE = 20
+_ITEMS_ON_A_PAGE, _KEYS_ACROSS = 20, 7
 _OWN_STARTS = tuple(start.encode() for kind in ("system", "scorer") for start in (f'"{kind}","id"', f'{{"{kind}":'))
 
 
@@ -56,18 +56,29 @@ class ResultsTable(Standings):
         with replacing(path) as draft:
             draft.write_text("".join(json.dumps(without_nan(row), default=str) + "\n" for row in self.items()))
 
-    def write_html(self, path: FilePath) -> None:
+    def _in_widths(self) -> list[Table]:
+        """The table in parts that fit a page, with the notes under the last."""
+        parts = -(-len(self.keys) // _KEYS_ACROSS)
+        width = -(-len(self.keys) // parts)
+        starts = range(0, len(self.keys), width)
+        *first, last = (
+            tables.main_table(replace(self, keys=self.keys[start : start + width]), intervals=True) for start in starts
+        )
+        return [*(replace(table, note="", signatures=()) for table in first), last]
+
+    def write_html(self, path: FilePath, warnings: Iterable[str] = ()) -> None:
         """One page with the table and the error analysis."""
         from simdiv.views import html
 
         require_ending("html (--html)", path, ".html", ".htm")
-        sections: dict[str, Iterable[Table]] = {"Results": [tables.main_table(self, intervals=True)]}
+        sections: dict[str, Iterable[Table]] = {"Results": self._in_widths()}
         sections["Break-downs"] = tables.group_tables(self)
         if self.ranked:
             sections["Most wrong"] = tables.wrong_pair_tables(self.results, _ITEMS_ON_A_PAGE)
         else:
             sections |= tables.caption_review(self, _ITEMS_ON_A_PAGE)
         parts = {heading: list(map(html.table, own)) for heading, own in sections.items()}
+        parts["Results"] += [html.paragraph(text, "notice") for text in warnings]
         parts["What the measures say"] = [html.paragraph(f"{key.label}: {key.explained()}") for key in self.keys]
         html.write_page(path, self.title, parts | {"How the input was read": list(map(html.paragraph, self.reading))})
 

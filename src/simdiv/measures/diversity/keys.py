@@ -7,12 +7,23 @@ from simdiv.core.keys import Key, count_key
 _share = partial(Key, better=None)
 
 KEYS = (
-    _share("ttr", "TTR", "Different words over all words; it falls as a corpus grows.", style=".2%"),
+    _share("ttr", "TTR", "Type-token ratio: different words over all words; it falls as a corpus grows.", style=".2%"),
     _share("local_ttr", "Local TTR", "Different words over all words, within one clip's captions.", style=".2%"),
     _share("ttr_at_size", "TTR at equal size", "The TTR expected of a set number of words.", style=".2%"),
-    _share("mattr", "MATTR", "The mean TTR of a window that moves through the captions."),
-    count_key("mtld", "MTLD", "How many words it takes, on average, until the TTR falls to a threshold.", ".1f"),
-    _share("hdd", "HD-D", "The TTR expected of a small sample of words, 42 by default."),
+    _share(
+        "mattr", "MATTR", "Moving-average type-token ratio: the mean TTR of a window that moves through the captions."
+    ),
+    count_key(
+        "mtld",
+        "MTLD",
+        "Measure of textual lexical diversity: the mean number of words until the TTR falls to a threshold.",
+        ".1f",
+    ),
+    _share(
+        "hdd",
+        "HD-D",
+        "Hypergeometric distribution diversity: the TTR expected of a small sample of words, 42 by default.",
+    ),
     *(
         _share(f"distinct_{n}", f"Distinct-{n}", f"Different {runs} over all of them; it falls as a corpus grows.")
         for n, runs in enumerate(("words", *(f"runs of {n} words" for n in (2, 3, 4))), start=1)

@@ -33,7 +33,11 @@ def bleu(precisions: Floats, length_ratio: Floats) -> Floats:
 class Bleu(AgreementMeasure):
     name, position, sets, telling = "bleu", 10, ("default", "all", "coco"), 1
     keys = tuple(
-        Key(f"bleu_{n}", f"BLEU-{n}", f"How many of a caption's {runs} the others have too, less if it is short.")
+        Key(
+            f"bleu_{n}",
+            f"BLEU-{n}",
+            f"Bilingual evaluation understudy: how many of a caption's {runs} the others have, less if it is short.",
+        )
         for n, runs in enumerate(("words", *(f"runs of up to {n} words" for n in (2, 3, 4))), start=1)
     )
 

@@ -94,7 +94,12 @@ class CiderD(Measure):
     name, position, sets = "cider_d", 40, ("default", "all", "coco", "dcase2024")
     averages_references = True
     keys = (
-        Key(name, "CIDEr-D", "How well a caption matches its references, with rare phrases weighing most.", (0, 10)),
+        Key(
+            name,
+            "CIDEr-D",
+            "Consensus-based image description evaluation: the match to the references, rare phrases most.",
+            (0, 10),
+        ),
     )
 
     corpus: Any = option("cider_corpus", list, "captions from which CIDEr-D takes its IDF")

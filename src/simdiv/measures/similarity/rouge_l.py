@@ -23,7 +23,13 @@ _BETA = 1.2
 @dataclass(frozen=True)
 class RougeL(Measure):
     name, position, sets = "rouge_l", 30, ("default", "all", "coco")
-    keys = (Key(name, "ROUGE-L", "How much of a caption and of a reference is words that both have in one order."),)
+    keys = (
+        Key(
+            name,
+            "ROUGE-L",
+            "Longest common subsequence: how much of a caption and a reference is shared words in order.",
+        ),
+    )
 
     def score(self, batch: Scoring, parts: Parts) -> Outcome:
         common, starts = _longest_common_subsequences(batch), batch.pair_offsets[:-1]

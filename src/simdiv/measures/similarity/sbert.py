@@ -14,7 +14,7 @@ DEFAULT_SBERT = "sentence-transformers/paraphrase-MiniLM-L6-v2"
 @dataclass(frozen=True)
 class Sbert(PairMeasure):
     name, position, sets, telling = "sbert", 60, ("default", "all"), 4
-    keys = (Key(name, "sBERT", "How close two captions are in meaning: 1 is the same, near 0 unrelated.", (-1, 1)),)
+    keys = (Key(name, "sBERT", "Closeness in meaning by Sentence-BERT: 1 is the same, near 0 unrelated.", (-1, 1)),)
 
     model: Any = option("sbert_model", str, "a Hub name or a folder (default: by the language)")
 
