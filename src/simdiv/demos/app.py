@@ -9,18 +9,21 @@ from simdiv.core import disk_cache
 from simdiv.core.errors import InputError
 from simdiv.datasets.loading import DATASETS
 from simdiv.demos import datasets
-from simdiv.demos.visitors import MAX_UPLOAD_BYTES
+from simdiv.demos.visitors import KEPT_SECONDS, MAX_UPLOAD_BYTES
 from simdiv.integrations.loading import MODULES
 from simdiv.views.html import templates
 
 _PAGE_STYLE = """
 .sd { color-scheme: light; }
 .gradio-container .html-container { padding: 0; }
+.result:has(.status .sd) .answer, .result:not(:has(.status .sd)) .status { display: none !important; }
+.result .status { min-height: 140px; }
 .dark .sd { color-scheme: dark; }
-.gradio-container { max-width: 1320px !important; width: 100% !important; margin: auto; }
+.gradio-container { max-width: 1500px !important; width: 100% !important; margin: auto; }
+.gradio-container .app { max-width: none !important; }
 @media (max-width: 640px) { .gradio-container .app { padding: 12px !important; } }
 """
-_HOUR = 3600
+_MOST_SESSIONS = 100  # each may keep its lists in memory
 
 
 def demo_page(name: str) -> gr.Blocks:
@@ -35,7 +38,7 @@ def all_tabs() -> gr.Blocks:
     """A tab fetches its model or its data only when it is opened."""
     with _blocks("simdiv") as demo:
         gr.Markdown("# simdiv")
-        for number, name in enumerate((*MODULES, *DATASETS)):
+        for number, name in enumerate((*MODULES, "audit", *DATASETS)):
             with gr.Tab(_title(name)) as tab:
                 _build(name, tab.select if number else demo.load)
     return demo
@@ -50,6 +53,7 @@ def launch_demo(demo: gr.Blocks, *, server_name: str | None = None, server_port:
         ),
         css=templates().get_template("style.css").render() + _PAGE_STYLE,
         max_file_size=MAX_UPLOAD_BYTES,
+        state_session_capacity=_MOST_SESSIONS,
         footer_links=[],
         enable_monitoring=False,
         ssr_mode=False,
@@ -67,7 +71,7 @@ def require_recent_gradio() -> None:
 
 def _blocks(title: str) -> gr.Blocks:
     disk_cache.turn_off()  # visitors' captions leave nothing behind
-    return gr.Blocks(title=title, analytics_enabled=False, delete_cache=(_HOUR, _HOUR))
+    return gr.Blocks(title=title, analytics_enabled=False, delete_cache=(KEPT_SECONDS, KEPT_SECONDS))
 
 
 def _title(name: str) -> str:
