@@ -8,6 +8,7 @@ from benchmarks.timing import Job, publish
 PEERS = "| work | peer | peer's time | ours | ratio | largest difference |"
 # Each table's module, and the function that gives its rows. Only those asked for are imported, each with its peers.
 TABLES = {
+    "commands": "whole_commands.rows",
     "lexical": "lexical_jobs.jobs",
     "consensus": "consensus_jobs.jobs",
     "meteor": "meteor_jobs.rows",

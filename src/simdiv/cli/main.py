@@ -1,6 +1,8 @@
 """Parses the command line, runs a command, and turns simdiv's errors and warnings into plain lines."""
 
 import argparse
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Callable, Sequence
@@ -26,6 +28,9 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:  # the process is ours, and searching torch's objects for cycles takes a fifth of a short run
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     words = sys.argv[1:] if argv is None else list(argv)
     parser = argparse.ArgumentParser(prog="simdiv", description="Similarity, diversity and bias of short texts.")
     parser.add_argument("--version", action="version", version=f"simdiv {__version__}")
