@@ -208,7 +208,7 @@ def test_a_result_that_comes_late_stays_hidden(visitor):
     visitor.field("Captions").fill("one two three")
     expect(visitor.output).to_contain_text("The input has changed")
     held[0].continue_()
-    expect(visitor.output.locator(".findings")).to_contain_text("use 2 different words")
+    expect(visitor.output.locator(".findings")).to_contain_text("uses 2 different words")
     expect(visitor.output.get_by_text("The input has changed")).to_be_visible()
     expect(visitor.answer).to_have_count(0)
     visitor.page.unroute("**/queue/join*")

@@ -22,6 +22,9 @@ OOV_RATE = Key(
 SUMMARIES = {"pooled": "All pairs, pooled", "monolingual": "Monolingual mean", "crosslingual": "Cross-lingual mean"}
 
 _FEWEST_PAIRS = 3
+_ALLOWANCE = (
+    1.05  # a few outlying pairs decide a lead in Pearson, and a sample often lacks them (benchmarks/coverage.py)
+)
 _KINDS = {
     "pearson": (pearson, "How closely the scores follow people's along a straight line"),
     "spearman": (spearman, "How closely the scores put the pairs in people's order"),
@@ -107,7 +110,7 @@ class Correlations:
         Resamples also treat the means and variances as known. As for Fisher's z, n pairs therefore count as n − 3.
         """
         pairs = min(self.size, len(self._smallest(key).units))
-        return math.sqrt(self.lists[key] * pairs / max(pairs - 3, 1))
+        return _ALLOWANCE * math.sqrt(self.lists[key] * pairs / max(pairs - 3, 1))
 
     def _smallest(self, key: str) -> _Part:
         """A mean is as sound as its smallest language pair."""
