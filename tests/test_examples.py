@@ -71,3 +71,20 @@ def test_the_plain_loop_learns_and_two_ranks_agree_with_one():
     scores = scores_by_epoch(python(ROOT / "examples/pytorch_loop.py"))
     assert scores[-1] > max(scores[0], 3)
     assert scores_by_epoch(two_ranks(ROOT / "examples/pytorch_loop.py")) == scores
+
+
+def test_each_headline_figure_has_a_table_behind_it():
+    headline = (ROOT / "README.md").read_text("utf-8").partition("## Headline figures")[2].partition("\n## ")[0]
+    cells = {
+        cell.strip("* x")
+        for page in ("speed.md", "preference.md")
+        for line in (ROOT / "docs" / page).read_text("utf-8").splitlines()
+        if line.startswith("|")
+        for cell in line.split("|")
+    }
+    figures = re.findall(r"\d+\.\d+", headline)
+    assert (len(figures) > 8, [figure for figure in figures if figure not in cells]) == (True, [])
+
+
+def test_no_table_in_the_docs_is_empty():
+    assert [page.name for page in PAGES if re.search(r"-->\n<!-- end -->", page.read_text("utf-8"))] == []
