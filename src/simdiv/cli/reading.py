@@ -10,9 +10,8 @@ from simdiv.core.errors import InputError, warn
 from simdiv.datasets import sources
 from simdiv.jobs.leakage import open_against
 from simdiv.readers.caption_table import CaptionTable
-from simdiv.readers.predictions import REFERENCE_NAMES
 from simdiv.readers.reader import distinct_names, require_use
-from simdiv.readers.roles import ReadOptions
+from simdiv.readers.roles import AS_REFERENCES, ReadOptions
 from simdiv.readers.rows import StoredRows
 from simdiv.readers.sentence_pairs import PairOptions, PairTable
 from simdiv.readers.system_file import SystemOptions
@@ -97,7 +96,7 @@ def _systems_and_references(arguments: argparse.Namespace) -> tuple[list[str], l
 
 
 def read_references(source: str, arguments: argparse.Namespace) -> CaptionTable:
-    return sources.open_captions(source, _options(arguments), arguments.data_dir, REFERENCE_NAMES)
+    return sources.open_captions(source, _options(arguments), arguments.data_dir, AS_REFERENCES)
 
 
 def add_pair_flags(parser: argparse.ArgumentParser) -> None:

@@ -1,6 +1,5 @@
 """The clips: finding them in a folder, and keeping the store's list of them in step."""
 
-import hashlib
 import os
 import re
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 from simdiv.collecting.store import Store
 from simdiv.core.errors import InputError, some_of, warn
+from simdiv.core.files import checksum_of
 from simdiv.core.progress import progress
 
 MAX_CLIPS = 200_000
@@ -60,7 +60,7 @@ def register(store: Store, clips: list[Clip]) -> dict[int, Clip]:
         for clip in clips:
             status, old = clip.path.stat(), known.get(clip.name)
             stamp = f"{status.st_size} {status.st_mtime_ns}"
-            digest = old["sha256"] if old and old["stamp"] == stamp else _sha256(clip.path)
+            digest = old["sha256"] if old and old["stamp"] == stamp else checksum_of(clip.path, "sha256")
             if old and old["sha256"] != digest:
                 changed[old["id"]] = clip.name
             rows.append((clip.name, digest, stamp))
@@ -114,8 +114,3 @@ def _media_type(path: Path) -> str | None:
     with path.open("rb") as file:
         start = file.read(12)
     return next((kind for kind, pattern in _STARTS.items() if re.match(pattern, start, re.DOTALL)), None)
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,8 +1,8 @@
 """Operations on flat arrays cut into segments by offsets: segment i is `flat[offsets[i]:offsets[i + 1]]`."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Sized
-from itertools import count
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sized
+from itertools import count, pairwise, starmap
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -88,6 +88,11 @@ def run_starts(first: NDArray[Any], *others: Ints) -> Flags:
 
 def run_offsets(starts: Flags) -> Ints:
     return np.concatenate((starts, (True,))).nonzero()[0]
+
+
+def blocks_of(costs: Ints, cost: int) -> Iterator[slice]:
+    """Runs of elements that each cost about so much in all."""
+    return starmap(slice, pairwise(run_offsets(run_starts(offsets_of(costs)[:-1] // cost)).tolist()))
 
 
 def find_sorted(haystack: Ints, needles: Ints) -> Ints:

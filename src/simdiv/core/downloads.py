@@ -1,6 +1,5 @@
 """Fetches one file over HTTP. It appears whole and checked, or not at all."""
 
-import hashlib
 import os
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from urllib3 import BaseHTTPResponse, Retry
 from urllib3.exceptions import InvalidHeader
 
 from simdiv import __version__
-from simdiv.core.files import replacing
+from simdiv.core.files import checksum_of, replacing
 from simdiv.core.progress import progress
 
 LONGEST_WAIT = 60  # seconds; a server that asks for more ends the download
@@ -67,11 +66,6 @@ def download(url: str, target: Path, checksum: str | None, algorithm: str = "md5
             except OSError as error:  # requests' errors too
                 unreachable = isinstance(error, requests.ConnectionError)
                 raise DownloadError(type(error).__name__ if unreachable else str(error)[:200]) from error
-
-
-def checksum_of(path: Path, algorithm: str = "md5") -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, lambda: hashlib.new(algorithm, usedforsecurity=False)).hexdigest()
 
 
 def _save(session: requests.Session, url: str, draft: Path) -> None:

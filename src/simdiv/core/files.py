@@ -1,6 +1,7 @@
 """Reading text and writing files, with errors that name the file."""
 
 import gzip
+import hashlib
 import os
 import tempfile
 import zlib
@@ -73,6 +74,11 @@ def replacing(path: FilePath) -> Iterator[Path]:
         draft = Path(folder, target.name)
         yield draft
         draft.replace(target)
+
+
+def checksum_of(path: Path, algorithm: str = "md5") -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.new(algorithm, usedforsecurity=False)).hexdigest()
 
 
 def require_ending(flag: str, path: FilePath, *endings: str) -> None:

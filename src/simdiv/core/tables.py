@@ -30,6 +30,11 @@ def p_value(p: float | None) -> str:
     return "" if p is None else "< 0.001" if p < 0.001 else number(p)
 
 
+def p_in_words(p: float | None) -> str:
+    text = p_value(p)
+    return f"p {text}" if text.startswith("<") else f"p = {text}"
+
+
 def to_json(value: Any) -> str:
     """Strict JSON: an undefined value is null."""
     return json.dumps(without_nan(value), indent=2, allow_nan=False)

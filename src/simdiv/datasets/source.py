@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from simdiv.core.errors import InputError
-from simdiv.core.files import FilePath
+from simdiv.core.files import FilePath, checksum_of
 from simdiv.core.folders import cache_folder
 
 # For each config and split, its rows: an Arrow table, or a reader of batches.
@@ -68,7 +68,7 @@ class Source:
             raise kind(self._advice(original, f"what came cannot be used: {error}")) from error
 
     def _download(self, original: Original) -> Path:
-        from simdiv.core.downloads import DownloadError, checksum_of, download, mirrored
+        from simdiv.core.downloads import DownloadError, download, mirrored
 
         path = self._downloads / original.name
         if path.is_file():

@@ -43,7 +43,7 @@ def answer(text: str, file: str | None, shared: str, **picked: Any) -> Answer:
     if for_all := visitors.typed_hints(shared):
         table = replace(table, hints=[for_all] * len(table.captions.texts))
     hints = _hints(table)
-    captions = Clips(without_special_tokens(table.captions.texts), table.captions.clip_offsets, table.captions.grouped)
+    captions = table.with_texts(without_special_tokens(table.captions.texts)).captions
     result = _measured(table, captions, hints)
     details, keys = result["details"], [result.estimates[name].key for name in ("tag_bias", "word_bias")]
     rows: list[dict[str, Any]] = [

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
-from simdiv.core.downloads import DownloadError, checksum_of, download, mirrored
+from simdiv.core.downloads import DownloadError, download, mirrored
 from simdiv.core.errors import InputError
-from simdiv.core.files import FilePath, existing_file
+from simdiv.core.files import FilePath, checksum_of, existing_file
 from simdiv.core.folders import cache_folder
 
 _NAME = "echecker_clotho_audiocaps_base.ckpt"

@@ -35,8 +35,9 @@ def caption_standings(
     if vocabulary:
         setup["measures"] = [*measure_list(setup.get("measures")), "vocabulary"]
     scorer = Scorer(references, **setup)
-    labels = _labels(by, references, scorer.references)
-    several = with_several(scorer.references) if human else []
+    clips = scorer.references
+    labels = _labels(by, references, clips)
+    several = with_several(clips) if human else []
     results = scorer.compare(systems, candidates=candidates, **intervals)
     people = scorer.score_humans(**intervals) if human else None
     groups = {}
@@ -46,7 +47,7 @@ def caption_standings(
         groups[column] = _group_rows(found)
     estimates = [estimate for result in results.values() for estimate in result.estimates.values()]
     keys = dict.fromkeys(each.key for each in estimates if each.value or each.key.name != "empty_predictions")
-    title = f"Scores on {counted(len(scorer.references), 'clip')}"
+    title = f"Scores on {counted(len(clips), 'clip')}"
     return Standings(title=title, kind="system", results=results, keys=list(keys), human=people, groups=groups)
 
 

@@ -22,7 +22,6 @@ from simdiv.readers.reference_files import side_by_side
 from simdiv.readers.roles import ReadOptions
 from simdiv.readers.system_file import SystemFile, SystemOptions, read_system_file
 
-REFERENCE_NAMES = roles.AS_REFERENCES
 _ENDS_AS_A_FILE = re.compile(r"[^\s.]\.[A-Za-z0-9]+$|^\S*[/\\]\S+$|^ref\w*$")
 _USE_CANDIDATES = "To score several captions for each clip, use candidates (--candidates)."
 
@@ -63,7 +62,10 @@ def read_system(
         candidates=candidates,
     )
     systems, table = join_systems(
-        [predictions], lambda: [caption_table(source, reading, REFERENCE_NAMES) for source in sources], reading, options
+        [predictions],
+        lambda: [caption_table(source, reading, roles.AS_REFERENCES) for source in sources],
+        reading,
+        options,
     )
     return systems[0], table.captions.clips()
 

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from simdiv.core.arrays import Floats, Ints, lengths_of, offsets_of, owners, run_offsets, run_starts, sizes
+from simdiv.core.arrays import Floats, Ints, blocks_of, lengths_of, offsets_of, owners, sizes
 from simdiv.core.errors import InputError
 from simdiv.core.inputs import as_text_rows
 from simdiv.core.keywords import given, listing
@@ -122,8 +122,8 @@ def _against_the_others(rows: ClipRows, measure: Measure, key: str, context: Con
         return outcome.per_item(key)
 
     if measure.averages_references:  # so all pairs of a candidate are one score, less that against itself
-        whole, blocks = References(rows), run_offsets(run_starts(offsets_of(counts)[:-1] // _BLOCK_PAIRS))
-        means = [score(own[start:end], item[start:end], whole) for start, end in pairwise(blocks.tolist())]
+        whole = References(rows)
+        means = [score(own[block], item[block], whole) for block in blocks_of(counts, _BLOCK_PAIRS)]
         sums = np.concatenate(means) * counts - score(own, own, singles)
     else:
         sums, firsts = np.zeros(len(texts)), offsets[item]

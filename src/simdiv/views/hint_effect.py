@@ -1,6 +1,6 @@
 """The hints' effect as sentences and as a table."""
 
-from simdiv.core.tables import Table, number, p_value
+from simdiv.core.tables import Table, number, p_in_words, p_value
 from simdiv.jobs.hint_effect import MAIN_KEY, HintEffect
 from simdiv.readers.cells import counted
 
@@ -9,7 +9,7 @@ def effect_findings(found: HintEffect | None) -> list[str]:
     if found is None:
         return []
     main = found.contrasts[MAIN_KEY]
-    effect, (hinted, control), p = main.effect, main.annotators, p_value(main.hinted.p)
+    effect, (hinted, control), p = main.effect, main.annotators, p_in_words(main.hinted.p)
     if main.is_clear(found.confidence):
         verdict = f"Showing the hints {'raised' if effect.value > 0 else 'lowered'} tag bias"
     else:
@@ -20,7 +20,7 @@ def effect_findings(found: HintEffect | None) -> list[str]:
     return [
         f"{verdict}: it is {main.hinted.value:.2f} for the {counted(hinted, 'annotator')} who saw them, and "
         f"{main.control:.2f} for the {control:,} who did not. The effect is {effect.value:+.2f} ({interval}; "
-        f"p {p if p.startswith('<') else f'= {p}'}). The other figures of bias are of both groups together."
+        f"{p}). The other figures of bias are of both groups together."
     ]
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from simdiv.core.keys import Key
-from simdiv.core.tables import number, p_value
+from simdiv.core.tables import number, p_in_words
 from simdiv.jobs.standings import Standings
 from simdiv.stats.estimate import Estimate
 from simdiv.views.result_tables import under
@@ -35,6 +35,5 @@ def _verdict(name: str, baseline: str, estimate: Estimate, key: Key) -> str:
     interval = "too few items for an interval"
     if lead.has_interval and lead.interval:
         interval = "95% interval {:+.3f} to {:+.3f}".format(*lead.interval)
-    chance = p_value(p) if p_value(p).startswith("<") else f"= {p_value(p)}"
-    chance += "" if estimate.p_holm is None else " after Holm's correction"
-    return f"{outcome} by {key.label}: its lead is {lead.value:+.3f} ({interval}; p {chance})."
+    chance = p_in_words(p) + ("" if estimate.p_holm is None else " after Holm's correction")
+    return f"{outcome} by {key.label}: its lead is {lead.value:+.3f} ({interval}; {chance})."

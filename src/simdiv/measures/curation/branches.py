@@ -8,18 +8,23 @@ few words in common, each after skipping some of its own. Two sets with a Jaccar
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise, starmap
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from simdiv.core.arrays import Flags, Ints, offsets_of, owners, ranges, run_offsets, run_starts, sizes, sort_with_order
-
-
-def blocks_of(costs: Ints, cost: int) -> Iterator[slice]:
-    """Runs of elements that each cost about so much in all."""
-    return starmap(slice, pairwise(run_offsets(run_starts(offsets_of(costs)[:-1] // cost)).tolist()))
+from simdiv.core.arrays import (
+    Flags,
+    Ints,
+    blocks_of,
+    offsets_of,
+    owners,
+    ranges,
+    run_offsets,
+    run_starts,
+    sizes,
+    sort_with_order,
+)
 
 
 @dataclass(frozen=True, eq=False)

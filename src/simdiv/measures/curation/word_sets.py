@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from simdiv.core.arrays import Flags, Floats, Ints, number_segments, ranges, run_offsets, run_starts, sizes
+from simdiv.core.arrays import Flags, Floats, Ints, blocks_of, number_segments, ranges, run_offsets, run_starts, sizes
 from simdiv.core.errors import InputError
-from simdiv.measures.curation.branches import Branches, blocks_of
+from simdiv.measures.curation.branches import Branches
 from simdiv.measures.curation.likeness import Matches
 from simdiv.text.tokens import Tokens
 
