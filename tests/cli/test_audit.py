@@ -138,7 +138,7 @@ def test_errors_are_one_plain_line(cli, arguments, message):
 def test_datasets_are_compared_at_an_equal_number_of_words(cli, audit, tmp_path):
     rng, paths = random.Random(0), {}
     for name, words, clips in (("small", 2000, 100), ("twin", 2000, 300), ("large", 50, 2000)):
-        captions = (" ".join(f"é{rng.randrange(words)}" for _ in range(5)) for _ in range(clips))  # no ids
+        captions = (" ".join(f"w{rng.randrange(words)}" for _ in range(5)) for _ in range(clips))
         (paths.setdefault(name, tmp_path / f"{name}.txt")).write_text("\n".join(captions), "utf-8")
     output = " ".join(cli("audit", paths["large"], paths["small"], "--html", tmp_path / "report.html")[1].split())
     assert "small is more varied than large: among 500 words of each" in output
