@@ -25,6 +25,7 @@ from simdiv.text.ptb import chunk_tokens
 from simdiv.text.words import words
 
 _COCO_KEYS = ("bleu_1", "bleu_2", "bleu_3", "bleu_4", "rouge_l", "cider_d")
+_BATCH = 64
 
 
 def jobs() -> Iterator[Job]:
@@ -76,22 +77,32 @@ def _coco_jobs() -> Iterator[Job]:
         fitted += (candidates[item][0], truths[item])
     fitted.compute_doc_freq()
 
-    def reward() -> list[float]:
-        options = {"measures": "cider_d", "cider_corpus": corpus, "details": True}
-        return simdiv.caption_similarity(predictions[:64], references[:64], **options)["details"]["cider_d"]
+    reward = simdiv.reward("cider_d", cider_corpus=corpus)
 
-    def their_reward() -> list[float]:
+    def details(completions: list[str], clips: list[Any]) -> list[float]:
+        options = {"measures": "cider_d", "cider_corpus": corpus, "details": True}
+        return simdiv.caption_similarity(completions, clips, **options)["details"]["cider_d"]
+
+    def our_rewards(call: Any, starts: range) -> list[Any]:
+        return [call(predictions[start : start + _BATCH], references[start : start + _BATCH]) for start in starts]
+
+    def their_reward(start: int) -> list[float]:
         # It takes the corpus's size from the number of references, and scores as many items as it has predictions.
         scorer = CiderScorer()
-        for item in range(64):
+        for item in range(start, start + _BATCH):
             scorer += (candidates[item][0], truths[item])
-        scorer.crefs += [[]] * (len(truths) - 64)
+        scorer.crefs += [[]] * (len(truths) - _BATCH)
         scorer.document_frequency = fitted.document_frequency
         return scorer.compute_cider()
 
-    yield Job(
-        "CIDEr-D reward, 64 captions, fitted IDF, plain function", "pycocoevalcap", reward, their_reward, runs=(15, 15)
-    )
+    for work, call, batches in (
+        ("CIDEr-D reward, 16 different batches of 64 in a row", reward, 16),
+        ("CIDEr-D reward, one batch of 64, cold", reward, 1),
+        ("The same through `caption_similarity`", details, 1),
+    ):
+        starts = range(0, batches * _BATCH, _BATCH)
+        peer = partial(lambda starts: list(map(their_reward, starts)), starts)
+        yield Job(work, "pycocoevalcap", partial(our_rewards, call, starts), peer, runs=(15, 15))
 
 
 def pick(result: Any, *keys: str) -> list[float]:

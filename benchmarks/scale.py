@@ -43,7 +43,7 @@ def whole_process(*arguments: object) -> tuple[float, float]:
     measure = (
         "import resource, subprocess, sys, time; start = time.perf_counter();"
         "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6)"
+        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9)"
     )
     command = [sys.executable, "-c", measure, sys.executable, *map(str, arguments)]
     seconds, gigabytes = subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()

@@ -345,8 +345,7 @@ def test_the_report_explains_its_measures_and_says_where_a_list_is_cut(cli, tmp_
     (mine := tmp_path / "mine.csv").write_text(table([[f"dog {n}", f"dog {n}", f"cat {n}"] for n in range(12)]))
     cli("audit", mine, "--measures", "jaccard", "--html", report := tmp_path / "report.html")
     page = report.read_text()
-    assert page.count("The first 10 of 12.") == 2  # clips with least agreement, and duplicates
-    assert "The first 10; there may be more." in page  # each cat is far from its two dogs
+    assert page.count("The first 10 of 12.") == 3  # least agreement, duplicates, and each cat far from its two dogs
     assert "The words that two captions share, over the words in either. From 0 to 1; higher is better." in page
     cli("audit", mine, "--measures", "jaccard", "--examples", 50, "--html", report)
     assert "The first" not in report.read_text()

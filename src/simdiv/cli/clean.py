@@ -16,6 +16,7 @@ from simdiv.core.errors import InputError, unknown
 from simdiv.core.files import replacing
 from simdiv.core.tables import Table, number
 from simdiv.jobs import clean
+from simdiv.jobs.clean import DETAIL_COLUMN, REASON_COLUMN
 from simdiv.jobs.corrections import grammar_library
 from simdiv.jobs.curation import CurationOptions
 from simdiv.jobs.row_files import WRITERS, require_writable, write_rows
@@ -23,8 +24,6 @@ from simdiv.readers.cells import counted
 from simdiv.readers.rows import StoredRows
 from simdiv.readers.shards import shards_of
 from simdiv.views.formats import write_csv
-
-_REASON, _DETAIL = "removed_because", "removed_for"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -69,8 +68,8 @@ def run(arguments: argparse.Namespace) -> None:
         stored, changes = clean.corrected(stored, cleaning.kept, options.language)
     removals = cleaning.removed.values()
     added = {
-        _unused(_REASON, stored): [removal.reason for removal in removals],
-        _unused(_DETAIL, stored): [removal.detail for removal in removals],
+        _unused(REASON_COLUMN, stored): [removal.reason for removal in removals],
+        _unused(DETAIL_COLUMN, stored): [removal.detail for removal in removals],
     }
     with ExitStack() as stack:  # no file appears before all are written
         drafts = {name: stack.enter_context(replacing(path)) for name, path in paths.items()}

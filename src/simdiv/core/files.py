@@ -2,10 +2,11 @@
 
 import gzip
 import hashlib
+import io
 import os
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableSequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
@@ -15,6 +16,7 @@ from simdiv.core.errors import InputError
 FilePath: TypeAlias = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 2 << 30
+_PIECE = 1 << 20
 
 
 def existing_file(path: FilePath, most_bytes: int | None = MAX_FILE_BYTES) -> Path:
@@ -36,7 +38,7 @@ def _unpacked(file: Path, most_bytes: int) -> bytes:
     pieces, size = [], 0
     try:
         with gzip.open(file) as packed:
-            while piece := packed.read(1 << 20):
+            while piece := packed.read(_PIECE):
                 if (size := size + len(piece)) > most_bytes:
                     raise InputError(f"{file} unpacks to more than the limit of {most_bytes >> 20:,} MB.")
                 pieces.append(piece)
@@ -63,6 +65,23 @@ def decode(data: bytes, name: str, encoding: str = "utf-8") -> str:
 def lines_of(text: str) -> list[str]:
     """Split at line ends only: `str.splitlines` also splits at a form feed, which would shift later rows."""
     return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def lines_with_ends(text: str) -> Iterator[str]:
+    """The same lines, with their ends, and without a copy of the whole text."""
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start + _PIECE) + 1 or len(text)
+        yield from io.StringIO(text[start:end], newline="")
+        start = end
+
+
+def numbered_lines(text: str, numbers: MutableSequence[int], *, keep_empty: bool = False) -> Iterator[str]:
+    """Each line without its end. As it is given out, its number is added to `numbers`."""
+    for number, line in enumerate(lines_with_ends(text), start=1):
+        if keep_empty or not line.isspace():
+            numbers.append(number)
+            yield line.rstrip("\r\n")
 
 
 @contextmanager

@@ -71,7 +71,7 @@ def _clips(path: Path) -> dict[str, list[Any]]:
         raise InputError(f"{path} must have the columns youtube_id, start_time and caption.")
     firsts = table.captions.clip_offsets[:-1].tolist()
     return {
-        "file_name": table.clip_ids or [],
+        "file_name": list(table.clip_ids or ()),
         "youtube_id": [table.columns["youtube_id"][first] for first in firsts],
         "start_time": [int(number_in(table.columns["start_time"][first], str(path))) for first in firsts],
         "captions": table.captions.clips(),

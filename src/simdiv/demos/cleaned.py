@@ -7,7 +7,7 @@ from typing import Any
 from simdiv.core.errors import warn
 from simdiv.core.tables import Table
 from simdiv.demos.answer import Download, as_csv
-from simdiv.jobs.clean import Cleaning
+from simdiv.jobs.clean import DETAIL_COLUMN, REASON_COLUMN, Cleaning
 from simdiv.jobs.row_files import write_rows
 from simdiv.readers.cells import counted, text_of
 from simdiv.readers.rows import StoredRows
@@ -38,7 +38,7 @@ class Cleaned:
         """CSV may meet a spreadsheet, so it is made safe for one. The other file has every cell as it was."""
         kept = [self._row(row) for row in self.cleaning.kept.tolist()]
         removed = [
-            self._row(row) | {"removed_because": why.reason, "removed_for": why.detail}
+            self._row(row) | {REASON_COLUMN: why.reason, DETAIL_COLUMN: why.detail}
             for row, why in self.cleaning.removed.items()
         ]
         label, ending = ("Parquet", ".parquet") if self._is_parquet else ("JSONL", ".jsonl")

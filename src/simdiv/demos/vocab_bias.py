@@ -6,18 +6,18 @@ from typing import Any
 
 import gradio as gr
 
-from simdiv.core.errors import InputError, warn
+from simdiv.core.errors import InputError
 from simdiv.core.options import Options
 from simdiv.core.tables import Table, number
 from simdiv.datasets.sources import sample_captions
 from simdiv.demos import panel, visitors
 from simdiv.demos.answer import CONFIDENCE, Answer, all_measures, as_csv, module_call, spelt_call
 from simdiv.demos.uploads import Upload, captions_box
-from simdiv.measures.bias.measure import measure_bias, unmentioned
+from simdiv.jobs.bias import hints_of, table_bias
 from simdiv.readers.caption_table import CaptionTable
 from simdiv.readers.cells import names_in
 from simdiv.readers.places import Places
-from simdiv.scoring.result import Result, results_of
+from simdiv.scoring.result import results_of
 from simdiv.text.clips import Clips
 from simdiv.text.special_tokens import without_special_tokens
 from simdiv.views import charts, html
@@ -42,9 +42,14 @@ def answer(text: str, file: str | None, shared: str, **picked: Any) -> Answer:
     table = visitors.uploaded_captions(file, **picked) if file else _typed(text)
     if for_all := visitors.typed_hints(shared):
         table = replace(table, hints=[for_all] * len(table.captions.texts))
-    hints = _hints(table)
-    captions = table.with_texts(without_special_tokens(table.captions.texts)).captions
-    result = _measured(table, captions, hints)
+    visitors.require_few_hints(table.hints, table.tags)
+    if (hints := hints_of(table)) is None:
+        raise InputError(
+            "There are no hints. Put them after a bar, choose your file's column of hints, or fill in the box for all."
+        )
+    table = table.with_texts(without_special_tokens(table.captions.texts))
+    outcome, captions = table_bias(table, hints, "audioset", "en", with_matches=True), table.captions
+    result = results_of("vocab_bias", [outcome], table.items(), Options(details=True, confidence=CONFIDENCE))[0]
     details, keys = result["details"], [result.estimates[name].key for name in ("tag_bias", "word_bias")]
     rows: list[dict[str, Any]] = [
         {"clip": table.clip_name(clip), "caption": captions.texts[place], "hints": "; ".join(hints[place])}
@@ -93,27 +98,6 @@ def _typed(text: str) -> CaptionTable:
     captions = Clips.of([caption.strip() for caption, _, _ in lines])
     places = Places.of("line", range(1, len(lines) + 1))
     return CaptionTable("text", captions, None, places, hints=[names_in(names) for _, _, names in lines])
-
-
-def _hints(table: CaptionTable) -> list[tuple[str, ...]]:
-    visitors.require_few_hints(table.hints, table.tags)
-    if table.hints and any(table.hints):
-        return table.hints
-    if table.tags and any(table.tags):
-        warn("There is no column of hints, so bias is measured against the tags.")
-        return table.tags
-    raise InputError(
-        "There are no hints. Put them after a bar, choose your file's column of hints, or fill in the box for all."
-    )
-
-
-def _measured(table: CaptionTable, captions: Clips, hints: list[tuple[str, ...]]) -> Result:
-    """As the audit does, and not through the module, which has no room for hints that differ within a clip."""
-    outcome = measure_bias(captions, hints, "audioset", "en")
-    if table.tags and any(table.tags) and table.tags is not hints:
-        left_out = unmentioned(captions, table.tags, "audioset", "en")
-        outcome = replace(outcome, values={**outcome.values, "unmentioned_tags": left_out})
-    return results_of("vocab_bias", [outcome], table.items(), Options(details=True, confidence=CONFIDENCE))[0]
 
 
 def _example_text() -> str:

@@ -7,19 +7,25 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from simdiv.core.arrays import Floats
 from simdiv.core.errors import InputError, collected_warnings, warn
-from simdiv.core.inputs import MAX_TEXT_LENGTH, as_list, as_texts
+from simdiv.core.inputs import MAX_TEXT_LENGTH, as_list, as_texts, as_tuples
 from simdiv.core.keywords import listing
+from simdiv.core.random_state import kept_across_imports
 from simdiv.core.store import Store
+from simdiv.measures.batches import Scoring
 from simdiv.measures.catalogue import SimilarityOptions, one_score, options_for
 from simdiv.measures.measure import Measure
+from simdiv.measures.pair_scorers import Context
+from simdiv.measures.references import References
 from simdiv.measures.similarity.bertscore import BertScore
 from simdiv.measures.similarity.cider_d import CiderCorpus, CiderD
 from simdiv.scoring.caption_similarity import MODULE
 from simdiv.scoring.keywords import SetupKeywords
+from simdiv.scoring.measuring_captions import score_of_each
 from simdiv.scoring.rows import Rows
+from simdiv.text.shapes import usable_captions
 from simdiv.text.special_tokens import without_special_tokens
-from simdiv.text.words import has_words
 
 _PARTICULARS = re.compile(r"[\d,]+| ['\"].*")  # the counts and quoted texts in which one warning varies by batch
 
@@ -39,16 +45,15 @@ def reward(
         Other options: those of `caption_similarity` that set up the measure.
     """
     settings, chosen, rewarded = one_score(measure, key, options)
-    context = {"language": settings.language, "device": settings.device, "precision": settings.precision}
-    return Reward(rewarded.name, column, {"measures": [_independent_of_batch(chosen)], **context})
+    return Reward(_independent_of_batch(chosen), rewarded.name, column, settings.context(Store()))
 
 
 class Reward:
     """It talks to no other process, and gives each kind of warning once."""
 
-    def __init__(self, key: str, column: str, options: Mapping[str, Any]) -> None:
+    def __init__(self, measure: Measure, key: str, column: str, context: Context) -> None:
         self.__name__ = key if column == "references" else f"{key}_{column}"  # TRL logs it under this name
-        self._key, self._column, self._options, self._store = key, column, options, Store()
+        self._measure, self._key, self._column, self._context = measure, key, column, context
         self._warned: set[str] = set()
 
     def __call__(self, completions: Any, references: Any = None, **columns: Any) -> list[float]:
@@ -59,7 +64,7 @@ class Reward:
                 f"The reward needs the column {self._column!r}, and got: {', '.join(['completions', *columns])}. "
                 "Name the references' column with simdiv.reward(..., column=...), and keep remove_unused_columns=False."
             )
-        with collected_warnings() as messages:
+        with collected_warnings() as messages, kept_across_imports():
             rewards = self._rewards(MODULE.rows({"predictions": _texts(completions), "references": given}))
         for message in messages:
             if (kind := _PARTICULARS.sub("", message)) not in self._warned:
@@ -70,30 +75,30 @@ class Reward:
     def _rewards(self, rows: Rows) -> list[float]:
         if not rows["predictions"]:
             return []
-        scores = np.array(self._scores_despite_garbage(rows))
-        defined = np.isfinite(scores)
-        if not defined.all():
-            warn(f"{self._key} is undefined for some completions, which are rewarded as empty ones are.")
+        scores = self._scores_despite_garbage(rows)
         # Where scores can be negative, a plain 0 would teach the model to say nothing.
-        earned = defined & np.fromiter(map(has_words, rows["predictions"]), bool)
-        return np.where(earned, scores, scores[earned].min(initial=0.0)).tolist()
+        earned = np.isfinite(scores)
+        return (scores if earned.all() else np.where(earned, scores, scores[earned].min(initial=0.0))).tolist()
 
-    def _scores_despite_garbage(self, rows: Rows) -> list[float]:
+    def _scores_despite_garbage(self, rows: Rows) -> Floats:
         """An encoder refuses a batch that it mostly cannot read, but gives 0 to one such text on its own."""
         try:
             return self._scores(rows)
         except InputError as of_batch:
             singles = ({name: [rows[name][row]] for name in rows} for row in range(len(rows["predictions"])))
             try:
-                return [score for single in singles for score in self._scores(single)]
+                return np.concatenate(list(map(self._scores, singles)))
             except InputError:
                 raise of_batch from None  # the fault lies elsewhere, and this error names the right row
 
-    def _scores(self, rows: Rows) -> list[float]:
-        table = MODULE.run({**rows, **self._options}, store=self._store).table()
-        if self._key not in table[0]:
-            raise InputError(f"A reward needs a value for each caption, so {self._key} must be a simdiv.Statistic.")
-        return [row[self._key] for row in table]
+    def _scores(self, rows: Rows) -> Floats:
+        """NaN for a completion without words."""
+        references = References(as_tuples(usable_captions("references", rows["references"])))
+        batch = Scoring(rows["predictions"], np.arange(len(references.rows)), references, self._context)
+        scores = score_of_each(batch, self._measure, self._key, "A reward")
+        if not np.isfinite(scores).all():
+            warn(f"{self._key} is undefined for some completions, which are rewarded as empty ones are.")
+        return np.where(batch.worded, scores, np.nan)
 
 
 def _independent_of_batch(measure: Measure) -> Measure:
@@ -114,10 +119,12 @@ def _independent_of_batch(measure: Measure) -> Measure:
 
 
 def _texts(completions: Any) -> list[str]:
-    texts = as_texts("completions", list(map(_answer, as_list("completions", completions))), any_length=True)
-    if any(len(text) > MAX_TEXT_LENGTH for text in texts):
+    answers = [each if type(each) is str else _answer(each) for each in as_list("completions", completions)]
+    texts = as_texts("completions", answers, any_length=True)
+    if max(map(len, texts), default=0) > MAX_TEXT_LENGTH:
         warn(f"Completions of more than {MAX_TEXT_LENGTH:,} characters are rewarded as empty ones are.")
-    return without_special_tokens([text if len(text) <= MAX_TEXT_LENGTH else "" for text in texts])
+        texts = [text if len(text) <= MAX_TEXT_LENGTH else "" for text in texts]
+    return without_special_tokens(texts)
 
 
 def _answer(completion: Any) -> Any:

@@ -15,6 +15,7 @@ from simdiv.core.options import require_whole
 from simdiv.core.store import SHARED
 from simdiv.datasets.sources import open_captions
 from simdiv.jobs import review
+from simdiv.jobs.bias import hints_of, table_bias
 from simdiv.jobs.breakdown import breakdown
 from simdiv.jobs.curation import CurationOptions, junk_lists, likeness_lists, template_lists
 from simdiv.jobs.hint_effect import HintEffect, hint_effect
@@ -84,6 +85,7 @@ class Audit:
     warnings: list[str] = field(default_factory=list)
     variety: Variety | None = None  # beside other datasets
     outcomes: dict[str, Outcome] = field(default_factory=dict)  # behind the results, for charts
+    of_pairs: tuple[str, ...] = ()  # the keys of agreement that are means over each clip's pairs
     beyond_words: dict[str, Any] = field(default_factory=dict)
     against_reading: tuple[str, ...] = ()
     hint_effect: HintEffect | None = None
@@ -194,7 +196,9 @@ def audit_side_by_side(
     return audits
 
 
-def _audit(table: CaptionTable, as_read: list[str], against: Sequence[CaptionTable], options: AuditOptions) -> Audit:
+def _audit(
+    table: CaptionTable, as_read: Sequence[str], against: Sequence[CaptionTable], options: AuditOptions
+) -> Audit:
     found = Audit(table, against_reading=tuple(f"Against {line}" for other in against for line in other.reading))
     by = {name: found.table.column(name) for name in ([options.by] if isinstance(options.by, str) else options.by)}
     items = found.table.items()
@@ -203,10 +207,13 @@ def _audit(table: CaptionTable, as_read: list[str], against: Sequence[CaptionTab
         return results_of(module, [outcome], items, options)[0]
 
     with collected_warnings() as found.warnings:
+        # The search for near-duplicates takes the most memory, so it runs while nothing else is held.
+        likeness = likeness_lists(table, against, options, options.examples)
         preprocessed = _diversity(found, options)
         closeness = _agreement(found, options)
-        _bias(found, options)
-        found.hint_effect = hint_effect(table, found.outcomes.get("vocab_bias"), options)
+        if bias := _bias(table, options):
+            found.outcomes["vocab_bias"] = bias
+        found.hint_effect = hint_effect(table, bias, options)
         found.results = {module: result(module, outcome) for module, outcome in found.outcomes.items()}
         found.preprocessed = {name: result("lexical_diversity", outcome) for name, outcome in preprocessed.items()}
         per_caption = {
@@ -215,12 +222,11 @@ def _audit(table: CaptionTable, as_read: list[str], against: Sequence[CaptionTab
             for key, statistic in outcome.statistics.items()
             if statistic.clip_offsets is not None
         }
-        captions = found.table.captions
+        captions = table.captions
         found.breakdowns = {name: breakdown(captions, values, per_caption, closeness) for name, values in by.items()}
-        found.review = review.review(found.table, per_caption, closeness, options.examples)
+        found.review |= review.caption_lists(table, per_caption, options.examples)
         found.review |= template_lists(captions, found.order)
-        found.review |= junk_lists(table, as_read, options.language, options.examples)
-        found.review |= likeness_lists(table, against, options, options.examples)
+        found.review |= junk_lists(table, as_read, options.language, options.examples) | likeness
     for message in found.warnings:
         warn(f"{table.name}: {message}")
     return found
@@ -242,10 +248,11 @@ def _with_hints(table: CaptionTable, options: AuditOptions) -> CaptionTable:
 def _diversity(found: Audit, options: AuditOptions) -> dict[str, Outcome]:
     """Returns the TTR after each kind of preprocessing."""
     captions, language = found.table.captions, options.language
-    found.outcomes["lexical_diversity"] = measure_diversity(captions, options.for_diversity(), SHARED)
+    found.outcomes["lexical_diversity"] = measure_diversity(captions, options.for_diversity(), SHARED).settled()
     tokens, preprocessed = captions.words, {}
     if language in stopwords.LANGUAGES:
         for name, without in (("lemmas", False), ("lemmas_without_stopwords", True)):
+            del tokens  # as large as the next
             tokens = captions.processed(language, lemmatize=True, remove_stopwords=without)
             preprocessed[name] = measure_ttr(captions, tokens)
     else:
@@ -255,7 +262,7 @@ def _diversity(found: Audit, options: AuditOptions) -> dict[str, Outcome]:
 
 
 def _agreement(found: Audit, options: AuditOptions) -> dict[str, Floats]:
-    """Returns each caption's mean similarity to the others of its clip, by the most telling measure first."""
+    """For break-downs, returns each caption's mean similarity to the others of its clip."""
     if options.measures in ("none", ["none"]):
         options.refuse(options.settings, "no agreement is measured.")
         return {}
@@ -265,32 +272,28 @@ def _agreement(found: Audit, options: AuditOptions) -> dict[str, Floats]:
     if not measures:
         return {}
     batch = Agreement(found.table.captions, options.context(SHARED))
-    found.outcomes["caption_similarity"] = outcome = agreement(batch, measures)
-    return {key: batch.mean_per_caption(values) for key, values in outcome.pairs.items()}
+    outcome = agreement(batch, measures)
+    found.outcomes["caption_similarity"] = replace(outcome, evidence={}, pairs={})
+    found.of_pairs = tuple(outcome.pairs)
+    for key in found.of_pairs[:1]:  # the most telling
+        closeness = batch.mean_per_caption(outcome.pairs[key])
+        found.review |= review.agreement_lists(found.table, key, closeness, options.examples)
+    return {key: batch.mean_per_caption(values) for key, values in outcome.pairs.items() if options.by}
 
 
-def _bias(found: Audit, options: AuditOptions) -> None:
-    """Tags stand in for hints where there are none. With both, they give the paper's share of unmentioned tags."""
-    table, vocabulary = found.table, "audioset" if options.vocabulary is None else options.vocabulary
-    hints = next((lists for lists in (table.hints, table.tags) if lists and any(lists)), None)
-    if hints is None:
+def _bias(table: CaptionTable, options: AuditOptions) -> Outcome | None:
+    if (hints := hints_of(table)) is None:
         if options.vocabulary is not None:
             warn("Bias is left out: there are no hints to hold the vocabulary to.")  # other inputs may have some
-        return
+        return None
     if options.language != "en" and options.vocabulary is None:
         warn("Bias is left out: AudioSet's names are English. Give a vocabulary in the captions' language.")
-        return
-    from simdiv.measures.bias.measure import measure_bias, unmentioned
-
-    if hints is table.tags:
-        warn("There is no column of hints, so bias is measured against the tags.")
+        return None
+    vocabulary = "audioset" if options.vocabulary is None else options.vocabulary
     try:
-        bias = measure_bias(table.captions, hints, vocabulary, options.language)
-        values = dict(bias.values)
-        found.outcomes["vocab_bias"] = replace(bias, values=values, evidence={"hints": bias.evidence["hints"]})
-        if table.tags and any(table.tags) and table.tags is not hints:
-            values["unmentioned_tags"] = unmentioned(table.captions, table.tags, vocabulary, options.language)
+        return table_bias(table, hints, vocabulary, options.language)
     except InputError as error:
         if options.hints is not None or options.vocabulary is not None:
             raise
         warn(f"Bias is left out. {error}")  # nobody asked for it, and the rest of the audit stands
+        return None

@@ -1,10 +1,23 @@
 """Results for each value of a column, such as each scene or each annotator."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from simdiv.core.arrays import Flags, Floats, Ints, number_distinct, ratio, run_starts, segment_means
+from simdiv.core.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    count_distinct_within,
+    number_distinct,
+    offsets_of,
+    ratio,
+    run_starts,
+    segment_means,
+    sizes,
+    sort_with_order,
+)
 from simdiv.core.errors import InputError
 from simdiv.measures.diversity.formulas import local_ttr
 from simdiv.stats.statistic import Statistic
@@ -14,7 +27,7 @@ MAX_GROUPS = 100_000
 
 
 def breakdown(
-    captions: Clips, values: list[str], per_caption: dict[str, Floats], closeness: dict[str, Floats]
+    captions: Clips, values: Sequence[str], per_caption: dict[str, Floats], closeness: dict[str, Floats]
 ) -> list[dict[str, Any]]:
     """Where whole clips make up the groups, a group's figures are those of an audit of it alone.
 
@@ -24,13 +37,14 @@ def breakdown(
     if len(names) > MAX_GROUPS:
         raise InputError(f"The column has {len(names):,} different values; a break-down takes {MAX_GROUPS:,}.")
     clip, words = captions.clip_of_caption, captions.words
-    group_of_token = group[words.caption_of_token].astype(np.int64)
-    types = _count_distinct(group_of_token, words.ids, len(names))
+    by_group, counts = sort_with_order(group)[1], np.bincount(group)
+    offsets, grouped = offsets_of(counts), words.take(by_group)
+    types = count_distinct_within(grouped.ids, grouped.offsets[offsets])
     columns: dict[str, Any] = {
-        "clips": _count_distinct(group.astype(np.int64), clip, len(names)),
-        "captions": np.bincount(group),
+        "clips": count_distinct_within(clip[by_group], offsets),
+        "captions": counts,
         "vocab_size": types,
-        "ttr": ratio(types, np.bincount(group_of_token, minlength=len(names))),
+        "ttr": ratio(types, sizes(grouped.offsets[offsets])),
     }
     firsts: Flags = run_starts(clip)
     whole_clips = captions.grouped and bool((group == group[firsts][clip]).all())
@@ -47,12 +61,6 @@ def breakdown(
 
 def _means(values: Floats, group: Ints, groups: int) -> Floats:
     return Statistic.mean(values).grouped(group, groups).per_item()
-
-
-def _count_distinct(group: Ints, members: Ints, groups: int) -> Ints:
-    base = int(members.max(initial=0)) + 1
-    keys = np.sort(group * base + members)
-    return np.bincount(keys[run_starts(keys)] // base, minlength=groups)
 
 
 def natural(name: str) -> tuple[int, str]:

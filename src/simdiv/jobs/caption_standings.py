@@ -54,7 +54,7 @@ def caption_standings(
 def _labels(by: By, references: Any, clips: Sequence[Any]) -> dict[str, list[str]]:
     """For each column, each clip's value as text."""
     if isinstance(by, Mapping):
-        columns = {name: composed(texts_of(as_list(f"by[{name!r}]", values))) for name, values in by.items()}
+        columns = {name: list(composed(texts_of(as_list(f"by[{name!r}]", values)))) for name, values in by.items()}
     elif (names := [by] if isinstance(by, str) else list(by)) and not isinstance(references, CaptionTable):
         raise InputError("These references have no columns. Give by as a dict from a name to a value for each item.")
     else:
@@ -69,7 +69,7 @@ def _labels(by: By, references: Any, clips: Sequence[Any]) -> dict[str, list[str
 def _of_each_clip(references: CaptionTable, name: str) -> list[str]:
     if (values := replace(references, columns={name: references.column(name)}).by_clip(name)) is None:
         raise InputError(f"The column {name!r} differs among a clip's references, so it cannot group the clips.")
-    return values
+    return list(values)
 
 
 def _group_rows(by_system: Mapping[str, Mapping[str, Row]]) -> list[Row]:

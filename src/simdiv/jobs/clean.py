@@ -28,6 +28,7 @@ from simdiv.text.special_tokens import without_special_tokens
 
 BY_DEFAULT = "junk", "repeats", "leaked-clips", "leaked-captions", "near-leaks"
 ON_REQUEST = "duplicates", "near-duplicates", "templates"
+REASON_COLUMN, DETAIL_COLUMN = "removed_because", "removed_for"  # added to the rows that are removed
 
 
 class Removal(NamedTuple):

@@ -72,7 +72,7 @@ def template_lists(captions: Clips, order: Ints) -> dict[str, Any]:
     }
 
 
-def junk_lists(table: CaptionTable, as_read: list[str], language: str, most: int) -> dict[str, Any]:
+def junk_lists(table: CaptionTable, as_read: Sequence[str], language: str, most: int) -> dict[str, Any]:
     """The examples take turns among the reasons."""
     junk, turns = find_junk(as_read, table.captions.words, language), Counter[str]()
     ranked = []
@@ -145,6 +145,7 @@ def _near_duplicates(table: CaptionTable, likeness: Likeness, most: int) -> dict
         "near_duplicates_across_clips": len(members) - in_own_clip,
         "near_duplicate_groups": len(np.unique(group[members])),
         "near_duplicates": rows,
+        "near_duplicates_total": int(varied.sum()),
     }
 
 

@@ -17,7 +17,7 @@ _TELLING = ("preference", "sbert", "sbert_sim", "fense", "bertscore_f1", "meteor
 
 def telling_key(standings: Standings) -> Key | None:
     """The key by which single items are best judged."""
-    scored = next(iter(standings.results.values())).table()[0]
+    scored = next(iter(standings.results.values())).item_keys
     keys = [key for key in standings.keys if key.better == "higher" and key.name in scored]
     first = (key for name in _TELLING for key in keys if getattr(key, "of", key.name) == name)
     return next(first, keys[-1] if keys else None)

@@ -15,7 +15,7 @@ from simdiv.measures.curation.likeness import Likeness, Matches
 from simdiv.readers import joining
 from simdiv.readers.caption_table import CaptionTable
 from simdiv.readers.cells import composed
-from simdiv.readers.columns import pick, simplified
+from simdiv.readers.columns import simplified, taken
 from simdiv.readers.roles import ReadOptions
 from simdiv.readers.shards import SPLITS, split_in
 from simdiv.text.clips import Clips
@@ -28,7 +28,7 @@ _WITH_GAPS = 1.5
 class Side:
     name: str
     captions: Flags  # among those of both sides
-    ids: list[str] | None  # of each of its captions' recordings
+    ids: Sequence[str] | None  # of each of its captions' recordings
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ def _shared_ids(own: Side, other: Side) -> list[str] | None:
     return [clip for clip, spelt in zip(dict.fromkeys(own.ids), ours, strict=True) if spelt in partners]
 
 
-def _only_count(ids: list[str]) -> bool:
+def _only_count(ids: Sequence[str]) -> bool:
     """Whether they number the clips from 0 or 1, perhaps with the gaps that a cleaning leaves."""
     return all(clip.isdecimal() and len(clip) < 12 and int(clip) <= _WITH_GAPS * len(ids) for clip in ids)
 
@@ -102,13 +102,13 @@ def split_pairs(table: CaptionTable) -> Iterator[tuple[Side, Side]]:
         return
     ids, ranks = _ids(table), [(*SPLITS, None).index(split_in(name)) for name in names]
     sides = [
-        Side(names[number], split == number, ids and pick(ids, (split == number).nonzero()[0]))
+        Side(names[number], split == number, ids and taken(ids, (split == number).nonzero()[0]))
         for number in np.argsort(ranks, kind="stable")
         if names[number]
     ]
     yield from ((later, earlier) for earlier, later in combinations(sides, 2))
 
 
-def _ids(table: CaptionTable) -> list[str] | None:
+def _ids(table: CaptionTable) -> Sequence[str] | None:
     recordings = table.recordings()
-    return recordings and pick(recordings, table.captions.clip_of_caption)
+    return recordings and taken(recordings, table.captions.clip_of_caption)

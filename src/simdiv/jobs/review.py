@@ -1,5 +1,6 @@
 """What a dataset's owner would act on: the clips, captions and annotators to look at."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,20 +18,19 @@ ECHO_MARGIN = 0.1  # above everyone else's tag bias; it must also be three stand
 _FEWEST_CAPTIONS = 5
 
 
-def review(
-    table: CaptionTable, per_caption: dict[str, Floats], closeness_by: dict[str, Floats], most: int
-) -> dict[str, Any]:
-    lists: dict[str, Any] = {}
-    if measure := next(iter(closeness_by), None):
-        closeness, captions = closeness_by[measure], table.captions
-        agreement = segment_means(closeness, captions.clip_offsets)
-        lists["measure"] = measure
-        lists["least_agreement"] = [
-            {"clip": table.clip_name(clip), "agreement": float(agreement[clip]), "captions": captions.clip(clip)}
-            for clip in lowest(agreement, most)
-        ]
-        lists["outliers"] = _outliers(table, closeness, agreement, most)
-    lists |= _duplicates(table, most)
+def agreement_lists(table: CaptionTable, measure: str, closeness: Floats, most: int) -> dict[str, Any]:
+    """`closeness` is each caption's mean similarity to the others of its clip."""
+    agreement = segment_means(closeness, table.captions.clip_offsets)
+    least = [
+        {"clip": table.clip_name(clip), "agreement": float(agreement[clip]), "captions": table.captions.clip(clip)}
+        for clip in lowest(agreement, most)
+    ]
+    lists = {"measure": measure, "least_agreement": least, "least_agreement_total": int((agreement == agreement).sum())}
+    return lists | _outliers(table, closeness, agreement, most)
+
+
+def caption_lists(table: CaptionTable, per_caption: dict[str, Floats], most: int) -> dict[str, Any]:
+    lists = _duplicates(table, most)
     if "fluency_errors" in per_caption:
         flagged = per_caption["fluency_errors"].nonzero()[0]
         lists["fluency_error_count"] = len(flagged)
@@ -43,19 +43,20 @@ def review(
     return lists
 
 
-def _outliers(table: CaptionTable, closeness: Floats, agreement: Floats, most: int) -> list[dict[str, Any]]:
+def _outliers(table: CaptionTable, closeness: Floats, agreement: Floats, most: int) -> dict[str, Any]:
     """Captions much further from their clip's others than those are from each other."""
     clip = table.captions.clip_of_caption
     others = sizes(table.captions.clip_offsets)[clip] - 1
     pairs = others * (others + 1) // 2
     among_others = ratio(agreement[clip] * pairs - closeness * others, pairs - others)
     lead = closeness - among_others
-    return [
+    far = (lead < -1e-9).nonzero()[0]
+    rows = [
         caption_row(table, caption)
         | {"to_others": float(closeness[caption]), "among_others": float(among_others[caption])}
-        for caption in lowest(lead, most)
-        if lead[caption] < -1e-9
+        for caption in far[lowest(lead[far], most)]
     ]
+    return {"outliers": rows, "outliers_total": len(far)}
 
 
 def _duplicates(table: CaptionTable, most: int) -> dict[str, Any]:
@@ -67,10 +68,14 @@ def _duplicates(table: CaptionTable, most: int) -> dict[str, Any]:
         copies = (sentences == sentence).nonzero()[0]
         clips = [table.clip_name(each) for each in np.unique(clip[copies])[:most]]
         listed.append({"caption": table.captions.texts[copies[0]], "count": len(copies), "clips": clips})
-    return {"duplicate_count": len(sentences) - len(counts), "duplicates": listed}
+    return {
+        "duplicate_count": len(sentences) - len(counts),
+        "duplicates": listed,
+        "duplicates_total": int((counts > 1).sum()),
+    }
 
 
-def _annotators(table: CaptionTable, annotators: list[str], tag_bias: Floats | None) -> list[dict[str, Any]]:
+def _annotators(table: CaptionTable, annotators: Sequence[str], tag_bias: Floats | None) -> list[dict[str, Any]]:
     """Everyone, those with a flag first."""
     names, annotator = number_distinct(annotators)
     unknown = np.full(len(annotators), np.nan)

@@ -68,7 +68,8 @@ def _write_parquet(stored: StoredRows, rows: Ints, added: Added, path: Path) -> 
 
     try:
         if (schema := _parquet_schema(stored)) is None:
-            whole = pyarrow.table(stored.columns.cells)  # all rows decide the types, so both outputs get the same
+            # All rows decide the types, so both outputs get the same.
+            whole = pyarrow.table({name: list(cells) for name, cells in stored.columns.cells.items()})
             parquet.write_table(_with_columns(whole.take(rows), added), path)
             return
         with parquet.ParquetWriter(

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from simdiv.core.arrays import Ints, offsets_of
+from simdiv.core.arrays import Ints, segment_sums
 from simdiv.measures.diversity.formulas import expected_ttr
-from simdiv.measures.diversity.order import caption_hashes
 from simdiv.measures.diversity.self_bleu import self_bleu
 from simdiv.measures.diversity.vendi import vendi
 from simdiv.measures.embeddings import embed
@@ -47,8 +46,8 @@ def variety(captions: Clips, words: int) -> Variety:
     vocabulary = words * expected_ttr(tokens.frequencies, words, "ttr_at_size")
     if captions.clip_count < _GROUPS or math.isnan(vocabulary):
         return Variety(words, vocabulary, math.nan)
-    clip_hashes = np.diff(offsets_of(caption_hashes(tokens).view(np.int64))[captions.clip_offsets])
-    group = (clip_hashes.argsort().argsort() % _GROUPS)[captions.clip_of_caption].repeat(tokens.lengths)
+    clip_hashes = segment_sums(tokens.hashes, captions.clip_offsets).view(np.int64)
+    group = (clip_hashes.argsort().argsort() % _GROUPS).astype(np.int8)[captions.clip_of_caption].repeat(tokens.lengths)
     rests = [
         tokens.frequencies - np.bincount(tokens.ids[group == each], minlength=len(tokens.vocabulary))
         for each in range(_GROUPS)

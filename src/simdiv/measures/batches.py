@@ -1,12 +1,12 @@
 """What a measure is given, in each of the two modes: pairs of captions, grouped by clip."""
 
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from simdiv.core.arrays import Flags, Floats, Ints, offsets_of, owners, ranges, ratio, run_starts, sizes
+from simdiv.core.arrays import Flags, Floats, Ints, offsets_of, owners, ranges, ratio, segment_blocks, sizes
 from simdiv.core.errors import InputError, warn
 from simdiv.measures.pair_scorers import Context
 from simdiv.measures.references import References
@@ -32,11 +32,11 @@ class Batch:
 
     left: Ints
     right: Ints
-    right_texts: list[str]
+    right_texts: Sequence[str]
     pair_offsets: Ints
     clip_offsets: Ints | None = None  # cuts `texts` into items, where an item has several
 
-    def __init__(self, texts: list[str], context: Context) -> None:
+    def __init__(self, texts: Sequence[str], context: Context) -> None:
         self.texts, self.context = texts, context
         self.worded: Flags = np.fromiter(map(has_words, texts), bool, len(texts))
 
@@ -70,17 +70,15 @@ class Agreement(Batch):
                 f"The clips make {self._first_pair[-1]:,} pairs of captions; the limit is {MAX_PAIRS:,}. "
                 f"The largest clip has {sizes(captions.clip_offsets).max():,} captions."
             )
-        self.left, self.right = owners(self._first_pair), ranges(numbers + 1, later)
+        self.left, self.right = owners(self._first_pair), ranges(numbers + 1, later).astype(np.int32)
         self.pair_offsets = self._first_pair[captions.clip_offsets]
 
     @cached_property
     def shared_ngrams(self) -> SharedNgrams:
         """A block of clips at a time: that fits the processor's cache, and keeps time and memory linear."""
-        clip_offsets, words = self.captions.clip_offsets, self.captions.words
-        bounds = np.append(
-            run_starts(words.offsets[clip_offsets[:-1]] // _BLOCK_TOKENS).nonzero(), len(clip_offsets) - 1
-        )
-        blocks = [self._shared_within(clip_offsets[first : last + 1]) for first, last in pairwise(bounds)]
+        clip_offsets = self.captions.clip_offsets
+        runs = segment_blocks(self.captions.words.offsets[clip_offsets], _BLOCK_TOKENS)
+        blocks = [self._shared_within(clip_offsets[clips.start : clips.stop + 1]) for clips, _, _ in runs]
         return SharedNgrams(*(np.concatenate(parts, axis=-1) for parts in zip(*blocks, strict=True)))
 
     def _shared_within(self, clip_offsets: Ints) -> SharedNgrams:
@@ -94,11 +92,15 @@ class Agreement(Batch):
             pair = first_pair[left] + (counts.captions[second] - left - 1)
             np.add.at(clipped, orders * pairs + pair, np.minimum(counts.counts[first], counts.counts[second]))
             np.add.at(words, pair[orders == 0], 1)
-        return SharedNgrams(clipped.reshape(MAX_ORDER, pairs).astype(np.int32), words, counts.distinct_words)
+        small = np.min_scalar_type(counts.corpus.lengths.max(initial=0))
+        return SharedNgrams(
+            clipped.reshape(MAX_ORDER, pairs).astype(small), words.astype(small), counts.distinct_words.astype(np.int32)
+        )
 
     def mean_per_caption(self, pairs: Floats) -> Floats:
         """Each caption's mean over the pairs that it is in."""
-        totals = np.bincount(self.left, pairs, len(self.texts)) + np.bincount(self.right, pairs, len(self.texts))
+        totals = np.bincount(self.left, pairs, len(self.texts))
+        totals += np.bincount(self.right, pairs, len(self.texts))
         return ratio(totals, sizes(self.captions.clip_offsets)[self.captions.clip_of_caption] - 1)
 
     def _live_pairs(self) -> Flags:
@@ -138,7 +140,7 @@ class Scoring(Batch):
         return ranges(self._first_references, sizes(self.pair_offsets))
 
     @cached_property
-    def right_texts(self) -> list[str]:  # type: ignore[override]
+    def right_texts(self) -> Sequence[str]:  # type: ignore[override]
         return self.references.captions.texts
 
     def pairs_of(self, candidates: Ints, references: Ints) -> Ints:

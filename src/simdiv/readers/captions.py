@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -16,12 +16,13 @@ from simdiv.core.errors import InputError, some_of, warn
 from simdiv.core.files import MAX_FILE_BYTES
 from simdiv.core.inputs import MAX_TEXT_LENGTH
 from simdiv.core.keywords import given, public
+from simdiv.core.texts import compact, holds_only_text
 from simdiv.readers import roles, values
 from simdiv.readers.blocks import read_blocks
 from simdiv.readers.caption_table import CaptionTable
 from simdiv.readers.cells import counted, list_in, names_in, number_in, text_of, texts_of
 from simdiv.readers.clip_ids import clip_column, ids_in, start_column
-from simdiv.readers.columns import Column, Columns, pick
+from simdiv.readers.columns import Column, Columns, pick, taken
 from simdiv.readers.places import Places
 from simdiv.readers.reader import read_columns, require_use, short_name
 from simdiv.readers.roles import ANY_CAPTIONS as ANY_CAPTIONS
@@ -38,7 +39,7 @@ _BARS = re.compile(r"\|+")
 class Flat(NamedTuple):
     """All captions, row after row."""
 
-    cells: list[Any]
+    cells: Sequence[Any]
     offsets: Ints  # where each row's start
     origin: str  # for the line that says how the file was read
 
@@ -102,8 +103,8 @@ def grouped(name: str, columns: Columns, options: ReadOptions, tiers: Tiers) -> 
         numbers = some_of(pick(columns.numbers, blank))
         warn(f"{columns.source}: rows without a caption were left out: {columns.unit} {numbers}.")
     others = beside_captions(columns, text_columns, flat.offsets, kept)
-    table = _with_roles(name, texts if len(kept) == len(texts) else pick(texts, kept), others, options)
-    table = replace(table, origins=kept)
+    table = _with_roles(name, texts if len(kept) == len(texts) else taken(texts, kept), others, options)
+    table = replace(table, origins=kept.astype(np.int32))
 
     # A row with several captions is a clip of its own, even if another row has its id.
     a_row_a_clip = len(texts) > len(columns)
@@ -111,13 +112,13 @@ def grouped(name: str, columns: Columns, options: ReadOptions, tiers: Tiers) -> 
     if id_column is None:
         if not a_row_a_clip and others.cells:
             warn(str(columns.doubt(NO_CLIP_COLUMN, "clip_column")))
-        table = table.regrouped(rows[kept].tolist()) if a_row_a_clip else table
+        table = table.regrouped(rows[kept].data) if a_row_a_clip else table
         clips = f"each {columns.unit} is a clip"
     else:
         with_starts = options.clip_column is None
         ids = ids_in(others, id_column, with_starts=with_starts)
         table = replace(table, clip_ids=ids, clip_column=id_column)
-        table = table.regrouped(list(zip(rows[kept].tolist(), ids, strict=True)) if a_row_a_clip else ids)
+        table = table.regrouped(zip(rows[kept].data, ids, strict=True) if a_row_a_clip else ids)
         start = start_column(others) if with_starts else None
         clips = f"clips from {id_column!r}" + (f" and {start!r}" if start else "")
     counts = f"{counted(len(kept), 'caption')} of {counted(table.captions.clip_count, 'clip')}"
@@ -138,8 +139,8 @@ def by_name(options: ReadOptions, columns: Columns) -> ReadOptions:
     return replace(options, **names)
 
 
-def checked_texts(cells: list[Any], columns: Columns, rows: Ints) -> list[str]:
-    if not set(map(type, cells)) <= {str}:
+def checked_texts(cells: Sequence[Any], columns: Columns, rows: Ints) -> Sequence[str]:
+    if not holds_only_text(cells):
         for cell, row in zip(cells, rows, strict=True):
             if isinstance(cell, list | tuple | dict | bytes):
                 raise InputError(f"{columns.place(row)}: a caption must be text, not a {type(cell).__name__}.")
@@ -155,9 +156,9 @@ def flat_captions(columns: Columns, names: list[str]) -> Flat:
     origin = "the lines" if is_plain_text(columns) else repr(names[0]) + (f" to {names[-1]!r}" if names[1:] else "")
     cells = columns.cells[names[0]]
     if len(names) > 1:
-        cells = list(chain.from_iterable(zip(*(columns.cells[name] for name in names), strict=True)))
+        cells = compact(chain.from_iterable(zip(*(columns.cells[name] for name in names), strict=True)))
     offsets = np.arange(len(columns) + 1) * len(names)
-    if set(map(type, cells)) != {str} or any(cell.lstrip()[:1] in "[(" for cell in cells if "[" in cell or "(" in cell):
+    if not holds_only_text(cells) or any(cell.lstrip()[:1] in "[(" for cell in cells if "[" in cell or "(" in cell):
         lists = [[cell] if (listed := list_in(cell)) is None else listed for cell in cells]
     elif _mostly_several(cells, _BARS):
         lists, origin = list(map(_BARS.split, cells)), f"{origin}, split at the bars (|)"
@@ -168,7 +169,7 @@ def flat_captions(columns: Columns, names: list[str]) -> Flat:
     return Flat(list(chain.from_iterable(lists)), offsets_of(lengths_of(lists))[offsets], origin)
 
 
-def _mostly_several(cells: list[str], divider: re.Pattern[str]) -> bool:
+def _mostly_several(cells: Sequence[str], divider: re.Pattern[str]) -> bool:
     some = values.sample(cells)
     divided = list(filter(divider.search, some))
     pieces = [piece for cell in divided for piece in divider.split(cell)]
@@ -183,20 +184,20 @@ def beside_captions(columns: Columns, text_columns: list[str], offsets: Ints, ke
     numbers = [roles.stem(name)[1] for name in text_columns]
     by_stem = {roles.stem(name): name for name in others}
     is_wide = len(numbers) > 1 and columns.headed and offsets[-1] == len(numbers) * len(columns)
-    found = {}
+    found: dict[str, Sequence[Any]] = {}
     for name, cells in others.items():
         stem, number = roles.stem(name)
         if (lists := _lined_up(cells, stem, offsets)) is not None:
             found[name] = pick(list(chain.from_iterable(lists)), kept)
         else:
-            found[name] = cells if is_same else pick(cells, rows)
+            found[name] = cells if is_same else taken(cells, rows)
         if is_wide and number == numbers[0] and all((stem, other) in by_stem for other in numbers):
             series = [others[by_stem[stem, other]] for other in numbers]  # annotator_1, annotator_2, ...
             found[stem] = pick(list(chain.from_iterable(zip(*series, strict=True))), kept)
     return replace(columns, cells=found, numbers=columns.numbers if is_same else pick(columns.numbers, rows))
 
 
-def _lined_up(cells: list[Any], name: str, offsets: Ints) -> list[Any] | None:
+def _lined_up(cells: Sequence[Any], name: str, offsets: Ints) -> list[Any] | None:
     """The cells as lists, if each has a value for each of its row's captions. A clip's tags can do so by accident."""
     if _values_in(cells[0]) is None:
         return None
@@ -214,11 +215,11 @@ def _values_in(cell: Any) -> list[Any] | None:
     return list_in(cell)
 
 
-def _with_roles(name: str, texts: list[str], columns: Columns, options: ReadOptions) -> CaptionTable:
+def _with_roles(name: str, texts: Sequence[str], columns: Columns, options: ReadOptions) -> CaptionTable:
     """Each caption as a clip of its own, for now; `reading` lists the columns that were given a role."""
     used = []
 
-    def cells(what: str, option: str, *tiers: tuple[str, ...]) -> list[Any] | None:
+    def cells(what: str, option: str, *tiers: tuple[str, ...]) -> Sequence[Any] | None:
         if (column := columns.find(f"the {what}", option, getattr(options, option), *tiers)) is None:
             return None
         used.append(f"{what} from {column!r}")

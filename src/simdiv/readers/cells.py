@@ -3,12 +3,15 @@
 import ast
 import math
 import re
+import sys
 import unicodedata
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any
 
 from simdiv.core.errors import InputError
 from simdiv.core.inputs import MAX_TEXT_LENGTH, is_missing
+from simdiv.core.texts import PackedTexts, compact, holds_only_text
 from simdiv.text.audioset import ontology
 
 _PRINTED_LIST = re.compile(r"""\[\s*(?:['"].*['"],?\s*)?\]|\(['"](?=.*['"],).*['"],?\)""", re.DOTALL)
@@ -27,11 +30,13 @@ def text_of(cell: Any) -> str:
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
-def texts_of(cells: list[Any]) -> list[str]:
-    return list(map(str.strip if set(map(type, cells)) <= {str} else text_of, cells))
+def texts_of(cells: Sequence[Any]) -> Sequence[str]:
+    if isinstance(cells, PackedTexts) and all(text == text.strip() for text in cells):
+        return cells
+    return compact(map(str.strip if holds_only_text(cells) else text_of, cells))
 
 
-def composed(texts: list[str]) -> list[str]:
+def composed(texts: Sequence[str]) -> Sequence[str]:
     """With one spelling for each accent: macOS writes them as separate characters."""
     return texts if all(map(str.isascii, texts)) else [unicodedata.normalize("NFC", text) for text in texts]
 
@@ -60,8 +65,10 @@ def _unquoted(literal: str) -> str:
 
 def names_in(cell: Any) -> tuple[str, ...]:
     """Hints or tags: a list, or text with `;`, `|` or `,` between the names."""
+    if type(cell) is str:
+        return _split_names(cell.strip())
     if isinstance(cell, list | tuple):
-        return tuple(filter(None, map(text_of, cell)))
+        return tuple(map(sys.intern, filter(None, map(text_of, cell))))
     return _split_names(text_of(cell))
 
 

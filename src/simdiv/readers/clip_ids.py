@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
 from typing import Any
 
 from simdiv.core.arrays import number_distinct
 from simdiv.core.errors import InputError, some_of, warn
+from simdiv.core.texts import compact
 from simdiv.readers import roles, values
 from simdiv.readers.cells import texts_of
 from simdiv.readers.columns import Column, Columns, simplified
@@ -92,10 +94,10 @@ def _suggests_clips(columns: Columns, column: str) -> bool:
     return values.main_kind(cells) is Kind.FILE and (not is_address or simplified(column) == "url")
 
 
-def ids_in(columns: Columns, column: str, *, with_starts: bool) -> list[str]:
+def ids_in(columns: Columns, column: str, *, with_starts: bool) -> Sequence[str]:
     """Stretches of one video that start at different times are different clips."""
     ids = texts_of(columns.cells[column])
-    if "" in ids:
+    if not all(ids):
         raise InputError(f"{columns.place(ids.index(''))}: the cell under {column!r} is empty.")
     ids = without_caption_numbers(ids)
     start = start_column(columns) if with_starts else None
@@ -103,16 +105,16 @@ def ids_in(columns: Columns, column: str, *, with_starts: bool) -> list[str]:
         return ids
     starts = texts_of(columns.cells[start])
     stretches = Counter(clip for clip, _ in set(zip(ids, starts, strict=True)))
-    return [
+    return compact(
         f"{clip}_{start.replace(', ', '_')}" if stretches[clip] > 1 else clip
         for clip, start in zip(ids, starts, strict=True)
-    ]
+    )
 
 
-def without_caption_numbers(ids: list[str]) -> list[str]:
+def without_caption_numbers(ids: Sequence[str]) -> Sequence[str]:
     if not all(map(_CAPTION_NUMBER.search, values.sample(ids))):
         return ids
-    bare = [_CAPTION_NUMBER.sub("", clip) for clip in ids]
+    bare = compact(_CAPTION_NUMBER.sub("", clip) for clip in ids)
     return bare if _varies(bare) or values.main_kind(bare) is Kind.FILE else ids
 
 
@@ -126,13 +128,13 @@ def start_column(columns: Columns) -> str | None:
     return None if columns.headed else next((start for start, _ in spans), None)
 
 
-def _is_span(starts: list[Any], ends: list[Any]) -> bool:
+def _is_span(starts: Sequence[Any], ends: Sequence[Any]) -> bool:
     some = list(zip(texts_of(starts[: values.SAMPLE_SIZE]), texts_of(ends[: values.SAMPLE_SIZE]), strict=True))
     are_seconds = all(_SECONDS.fullmatch(start) and _SECONDS.fullmatch(end) for start, end in some)
     return are_seconds and sum(float(start) < float(end) for start, end in some) >= values.MOST * len(some)
 
 
-def _varies(cells: list[Any]) -> bool:
+def _varies(cells: Sequence[Any]) -> bool:
     return bool(cells) and any(cell != cells[0] for cell in cells) and bool(values.sample(cells))
 
 

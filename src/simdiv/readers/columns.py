@@ -9,6 +9,7 @@ from simdiv.core.arrays import Ints
 from simdiv.core.errors import InputError, some_of
 from simdiv.core.files import MAX_FILE_BYTES
 from simdiv.core.options import Settings
+from simdiv.core.texts import PackedTexts
 
 MAX_COLUMNS = 1000
 
@@ -40,7 +41,7 @@ class Columns:
     """A cell is text as it was typed, a list of cells, or None. Typed sources can also give numbers."""
 
     source: str
-    cells: dict[str, list[Any]]
+    cells: dict[str, Sequence[Any]]
     numbers: Sequence[int]  # of each row in its file
     unit: str = "line"
     headed: bool = True  # whether the file names its columns
@@ -54,7 +55,7 @@ class Columns:
         return f"{self.source}, {self.unit} {self.numbers[row]}"
 
     def only(self, rows: Ints) -> Self:
-        cells = {name: pick(column, rows) for name, column in self.cells.items()}
+        cells = {name: taken(column, rows) for name, column in self.cells.items()}
         return replace(self, cells=cells, numbers=pick(self.numbers, rows), records=())
 
     def own(self) -> list[str]:
@@ -105,6 +106,11 @@ def simplified(name: str) -> str:
 
 def pick(values: Sequence[Any], places: Ints) -> list[Any]:
     return list(map(values.__getitem__, places.data))
+
+
+def taken(cells: Sequence[Any], places: Ints) -> Sequence[Any]:
+    """`pick`, for a column that is kept: a packed one stays so."""
+    return cells.take(places) if isinstance(cells, PackedTexts) else pick(cells, places)
 
 
 def numbered(place: int) -> str:

@@ -63,11 +63,11 @@ class Key:
     """A column to join by."""
 
     name: str
-    ids: list[str]
+    ids: Sequence[str]
     is_guess: bool = False  # whether it is the column that was taken to name the clip
 
     @classmethod
-    def of(cls, name: str, cells: list[Any], is_guess: bool = False) -> "Key":
+    def of(cls, name: str, cells: Sequence[Any], is_guess: bool = False) -> "Key":
         return cls(name, composed(texts_of(cells)), is_guess)
 
     @cached_property

@@ -184,7 +184,9 @@ def _by_position(system: SystemFile, references: CaptionTable, options: SystemOp
     return found
 
 
-def _gathered(system: SystemFile, clips: list[int], names: list[str], options: SystemOptions) -> dict[int, list[str]]:
+def _gathered(
+    system: SystemFile, clips: list[int], names: Sequence[str], options: SystemOptions
+) -> dict[int, list[str]]:
     """Without `candidates`, a clip may repeat its one prediction, as tools do that write a row for each reference."""
     found: dict[int, list[str]] = {}
     for place, (clip, text) in enumerate(zip(clips, system.texts, strict=True)):

@@ -39,11 +39,11 @@ class StoredRows:
 
     def reworded(self, wordings: Mapping[int, Mapping[str, str]]) -> Self:
         """`wordings` has new captions for old ones, by row. What stands around a caption in its cell stays."""
-        cells = self.columns.cells | {name: self.columns.cells[name].copy() for name in self.text_columns}
+        cells = {name: list(self.columns.cells[name]) for name in self.text_columns}
         for row, new in wordings.items():
             for name in self.text_columns:
                 cells[name][row] = _reworded(cells[name][row], new)
-        return replace(self, columns=replace(self.columns, cells=cells), edited=True)
+        return replace(self, columns=replace(self.columns, cells={**self.columns.cells, **cells}), edited=True)
 
 
 def _reworded(cell: Any, new: Mapping[str, str]) -> Any:

@@ -1,6 +1,7 @@
 """Pairs of sentences with gold scores: a table, or SemEval's two files."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -144,7 +145,7 @@ def _sentences(columns: Columns, options: PairOptions) -> tuple[list[str], list[
     sides = prose + named if first is None else named + prose
     rows = np.arange(len(columns))
     if len(sides) == 2:
-        return sides, [checked_texts(columns.cells[side], columns, rows) for side in sides]
+        return sides, [list(checked_texts(columns.cells[side], columns, rows)) for side in sides]
     halves = [
         list_in(cell) or _BETWEEN_SENTENCES.split(text_of(cell)) for side in sides[:1] for cell in columns.cells[side]
     ]
@@ -153,10 +154,10 @@ def _sentences(columns: Columns, options: PairOptions) -> tuple[list[str], list[
         raise columns.doubt(problem, "second_column" if first else "first_column")
     if odd := [row for row, half in enumerate(halves) if len(half) != 2]:
         raise InputError(f"{columns.place(odd[0])}: expected two sentences under {sides[0]!r}, each on its own line.")
-    return sides, [checked_texts(list(side), columns, rows) for side in zip(*halves, strict=True)]
+    return sides, [list(checked_texts(side, columns, rows)) for side in zip(*halves, strict=True)]
 
 
-def _is_prose(cells: list[Any]) -> bool:
+def _is_prose(cells: Sequence[Any]) -> bool:
     """Notes that only some rows have, such as the STS Benchmark's sources, are not."""
     spread = cells[:: len(cells) // values.SAMPLE_SIZE + 1]
     return len(values.sample(spread)) >= values.MOST * len(spread) and values.holds_sentences(cells)

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -13,6 +14,7 @@ import numpy as np
 from simdiv.core.arrays import run_starts
 from simdiv.core.errors import InputError, some_of
 from simdiv.core.files import FilePath
+from simdiv.core.texts import compact
 from simdiv.readers.columns import Columns, simplified
 
 _ENDING = re.compile(r"\.(?:parquet|xlsx|(?:csv|tsv|jsonl?|ndjson|ya?ml|txt)(?=(?:\.gz)?$))", re.IGNORECASE)
@@ -61,7 +63,13 @@ def as_one(name: str, parts: Iterable[tuple[Path, Columns]], files: Sequence[Pat
         numbers = rows + run_starts(np.asarray(part.numbers)).cumsum()
         rows, added = int(numbers[-1]), label and part.headed and "split" not in map(simplified, part.cells)
         cells = part.cells | {"split": [splits[path]] * len(part)} if added else part.cells
-        yield replace(part, source=f"{name} ({len(files):,} files)", cells=cells, numbers=numbers.tolist(), unit="row")
+        yield replace(
+            part,
+            source=f"{name} ({len(files):,} files)",
+            cells=cells,
+            numbers=array("q", numbers.tobytes()),
+            unit="row",
+        )
 
 
 def stacked(name: str, parts: Sequence[Columns]) -> Columns:
@@ -69,8 +77,10 @@ def stacked(name: str, parts: Sequence[Columns]) -> Columns:
     if not parts:
         raise InputError(f"{name} holds no captions.")
     cells = {
-        column: list(chain.from_iterable(part.cells.get(column) or [None] * len(part) for part in parts))
+        column: compact(chain.from_iterable(part.cells.get(column) or [None] * len(part) for part in parts))
         for column in dict.fromkeys(chain.from_iterable(part.cells for part in parts))
     }
     records = [record for part in parts for record in part.records] if all(part.records for part in parts) else ()
-    return replace(parts[0], cells=cells, numbers=[row for part in parts for row in part.numbers], records=records)
+    return replace(
+        parts[0], cells=cells, numbers=array("q", chain.from_iterable(part.numbers for part in parts)), records=records
+    )

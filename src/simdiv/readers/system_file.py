@@ -1,7 +1,7 @@
 """A file of predictions: which column holds them, and which columns it could be joined by."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -58,10 +58,10 @@ def read_system_file(source: Any, references: CaptionTable, reading: ReadOptions
     # Empty lines at the end of plain text are no predictions, unless there are clips for them.
     while is_plain_text(columns) and len(kept) > references.captions.clip_count and not texts[kept[-1]]:
         kept = kept[:-1]
-    others, texts = beside_captions(columns, names, flat.offsets, kept), pick(texts, kept)
+    others, predictions = beside_captions(columns, names, flat.offsets, kept), pick(texts, kept)
     chosen = by_name(replace(own, clip_column=own_ids), columns).clip_column
-    keys = _keys(others, chosen, lambda key: _names_rows(key, len(columns), texts, options))
-    return SystemFile(texts, rows[kept].tolist(), others, keys, flat.origin)
+    keys = _keys(others, chosen, lambda key: _names_rows(key, len(columns), predictions, options))
+    return SystemFile(predictions, rows[kept].tolist(), others, keys, flat.origin)
 
 
 def _require_all(flat: Flat, columns: Columns) -> None:
@@ -80,7 +80,7 @@ def _keys(columns: Columns, chosen: Column | None, names_rows: Callable[[Key], b
     return keys if chosen else keys + list(filter(names_rows, others))
 
 
-def _names_rows(key: Key, row_count: int, texts: list[str], options: SystemOptions) -> bool:
+def _names_rows(key: Key, row_count: int, texts: Sequence[str], options: SystemOptions) -> bool:
     """Whether a column tells the predictions apart, as a split's or a model's name does not."""
     distinct = len(set(key.ids))
     if "" in key.ids or (distinct == 1 and row_count > 1):
@@ -114,6 +114,6 @@ def _bare(text: str) -> str:
     return re.sub(r"\W+", "", text.lower())
 
 
-def _repeats(cells: list[Any], truths: set[str]) -> bool:
+def _repeats(cells: Sequence[Any], truths: set[str]) -> bool:
     some = [str(piece).strip() for piece in values.pieces(cells)]
     return bool(some) and sum(text in truths or _bare(text) in truths for text in some) >= values.MOST * len(some)

@@ -20,7 +20,7 @@ from simdiv.measures.references import ClipRows, References
 from simdiv.measures.similarity.cider_d import CiderCorpus
 from simdiv.scoring.caption_similarity import MODULE, SimilarityKeywords
 from simdiv.scoring.keywords import CaptionRows, Ids, SetupKeywords
-from simdiv.scoring.measuring_captions import scores
+from simdiv.scoring.measuring_captions import score_of_each
 from simdiv.scoring.result import Result
 from simdiv.scoring.rows import Rows, measuring
 from simdiv.scoring.scorer import Scorer
@@ -117,9 +117,7 @@ def _against_the_others(rows: ClipRows, measure: Measure, key: str, context: Con
 
     def score(candidates: Ints, items: Ints, references: References) -> Floats:
         batch = Scoring(list(map(texts.__getitem__, candidates.tolist())), items, references, context)
-        if key not in (outcome := scores(batch, [measure], references.counts)).statistics:
-            raise InputError(f"A consensus needs a value for each caption, so {key} must be a simdiv.Statistic.")
-        return outcome.per_item(key)
+        return score_of_each(batch, measure, key, "A consensus")
 
     if measure.averages_references:  # so all pairs of a candidate are one score, less that against itself
         whole = References(rows)

@@ -31,6 +31,13 @@ def scores(batch: Scoring, measures: Sequence[Measure], reference_counts: set[in
     return replace(outcome, values={**outcome.values, "empty_predictions": int(np.count_nonzero(~batch.worded))})
 
 
+def score_of_each(batch: Scoring, measure: Measure, key: str, user: str) -> Floats:
+    """One key's value for each candidate, for work that needs no more, such as a reward."""
+    if not isinstance(statistic := _outcomes(batch, [measure], "scoring")[0][0].values.get(key), Statistic):
+        raise InputError(f"{user} needs a value for each caption, so {key} must be a simdiv.Statistic.")
+    return statistic.per_item()
+
+
 def agreement(batch: Agreement, measures: Sequence[Any]) -> Outcome:
     """The mean over each clip's pairs, then over clips. In `pairs`, the most telling measure comes first."""
     outcome = _joined(batch, measures, "agreement", {"tok": "words"})
@@ -52,8 +59,8 @@ def agreement(batch: Agreement, measures: Sequence[Any]) -> Outcome:
     )
 
 
-def _joined(batch: Batch, measures: Sequence[Measure], mode: Mode, own_settings: dict[str, object]) -> Outcome:
-    """Parts add their settings and evidence, and no values. Where measures differ in a setting, all values stand."""
+def _outcomes(batch: Batch, measures: Sequence[Measure], mode: Mode) -> tuple[list[Outcome], list[Outcome]]:
+    """Those of the measures, and those of all their parts too."""
     needed: list[Measure] = []
     for part in (part for measure in measures for part in measure.with_parts()):
         if part not in needed:  # a list, since settings such as a corpus have no hash
@@ -63,7 +70,12 @@ def _joined(batch: Batch, measures: Sequence[Measure], mode: Mode, own_settings:
     for measure in needed:
         parts = {name: outcomes[needed.index(part)] for name, part in measure.parts.items()}
         outcomes.append(_checked(measure, getattr(measure, _METHODS[mode])(batch, parts), batch))
-    asked = [outcomes[needed.index(measure)] for measure in measures]
+    return [outcomes[needed.index(measure)] for measure in measures], outcomes
+
+
+def _joined(batch: Batch, measures: Sequence[Measure], mode: Mode, own_settings: dict[str, object]) -> Outcome:
+    """Parts add their settings and evidence, and no values. Where measures differ in a setting, all values stand."""
+    asked, outcomes = _outcomes(batch, measures, mode)
     settings: dict[str, list[str]] = {"mode": [mode], "measures": [",".join(measure.name for measure in measures)]}
     for name, value in chain(own_settings.items(), *(outcome.settings.items() for outcome in outcomes)):
         settings.setdefault(name, []).append(spelt(value))

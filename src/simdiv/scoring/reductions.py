@@ -1,7 +1,7 @@
 """From the scores of several captions for each item to one outcome: n-best lists, and people's own captions."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from statistics import fmean
@@ -37,11 +37,11 @@ def mean_and_oracle(flat: Outcome, offsets: Ints) -> Outcome:
             keys.append(key)
             continue
         scores[key.name] = statistic.per_item()
-        reduced = {"mean": replace(statistic, terms=statistic.terms / counts[item]).grouped(item, len(counts))}
+        reduced = {"mean": statistic.with_terms(statistic.terms / counts[item]).grouped(item, len(counts))}
         if key.better:
             worse = -scores[key.name] if key.better == "higher" else scores[key.name]
             best = np.lexsort((worse, item))[offsets[:-1]]
-            bests[key.name], reduced["oracle"] = best - offsets[:-1], replace(statistic, terms=statistic.terms[:, best])
+            bests[key.name], reduced["oracle"] = best - offsets[:-1], statistic.with_terms(statistic.terms[:, best])
         for how, each in reduced.items():
             name, meaning = f"{key.name}_{how}", f"{key.meaning} {_REDUCTIONS[how]}"
             values[name] = each
@@ -91,7 +91,7 @@ def leave_one_out(references: ClipRows, score: Callable[[list[str], ClipRows], O
     def mean(name: str) -> Statistic | float:
         if isinstance(first := turns[0].values[name], Statistic):
             terms = (each.statistics[name].terms * weight for each, weight in zip(turns, weights, strict=True))
-            return replace(first, terms=np.sum(list(terms), axis=0))
+            return first.with_terms(np.sum(list(terms), axis=0))
         value = fmean(each.values[name] for each in turns)  # type: ignore[misc]
         return round(value) if isinstance(first, int) else value
 

@@ -30,6 +30,11 @@ class Result(dict[str, Any]):
         """How the input was read."""
         return self._items.reading
 
+    @property
+    def item_keys(self) -> list[str]:
+        """The keys that have a value for each item, and so a column in `table`."""
+        return list(self._statistics)
+
     def table(self) -> list[dict[str, Any]]:
         """A row for each item, in the caller's order: its id, place, texts and other columns, and its scores."""
         scores = {key: statistic.by_clip().per_item().tolist() for key, statistic in self._statistics.items()}

@@ -73,7 +73,7 @@ def _check(predictions: Any, hints: Any) -> Rows:
 def _measure(rows: Rows, options: BiasOptions, store: Store) -> list[Outcome]:
     captions = Clips.of(usable_captions("predictions", rows["predictions"]))
     hints = list(map(rows["hints"].__getitem__, captions.clip_of_caption.tolist()))
-    outcome = measure_bias(captions, hints, options.vocabulary, options.language)
+    outcome = measure_bias(captions, hints, options.vocabulary, options.language, with_matches=options.details)
     return [replace(outcome, columns={"captions": rows["predictions"]})]
 
 

@@ -1,7 +1,9 @@
 """What a measure returns."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from simdiv.core.arrays import Floats, Ints
@@ -33,6 +35,10 @@ class Outcome:
 
     def per_item(self, key: str) -> Floats:
         return self.statistics[key].per_item()
+
+    def settled(self) -> "Outcome":
+        """With its evidence made now, so that the arrays behind that can go."""
+        return replace(self, evidence={name: partial(copy, make()) for name, make in self.evidence.items()})
 
     def sample(self) -> Sample | None:
         return Sums.of(self.statistics, self.units) if self.statistics else self.own_sample

@@ -1,7 +1,7 @@
 """A system's results on independent units, in the one form that intervals and tests need."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol, Self
 
@@ -64,7 +64,7 @@ class Sums:
 
     def beside(self, other: Self) -> Self:
         both = ((key, own, other.statistics[key]) for key, own in self.statistics.items())
-        return type(self)({key: replace(own, terms=np.hstack((own.terms, its.terms))) for key, own, its in both})
+        return type(self)({key: own.with_terms(np.hstack((own.terms, its.terms))) for key, own, its in both})
 
     def per_unit(self, key: str) -> Floats:
         return self.statistics[key].per_item()

@@ -1,8 +1,7 @@
 """A score as per-item numbers that add up. Totals, groups, intervals and paired tests all reduce these."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,23 +9,36 @@ from numpy.typing import NDArray
 from simdiv.core.arrays import Floats, Ints, owners, ratio
 
 
-@dataclass(frozen=True, eq=False)
 class Statistic:
     """The score of any set of items is `formula` of the sums of their `terms`.
 
     `terms` has a row for each term and a column for each item. `formula` works along the first axis.
     """
 
-    terms: Floats
-    formula: Callable[[Floats], Floats]
-    with_spread: bool = False  # whether results give its standard deviation
-    clip_offsets: Ints | None = None  # where its items are captions, and the caller's are clips
+    def __init__(
+        self,
+        terms: Floats,
+        formula: Callable[[Floats], Floats],
+        with_spread: bool = False,
+        clip_offsets: Ints | None = None,
+    ) -> None:
+        self._held, self.formula = terms, formula
+        self.with_spread = with_spread  # whether results give its standard deviation
+        self.clip_offsets = clip_offsets  # where its items are captions, and the caller's are clips
 
-    @classmethod
-    def mean(cls, values: Any, *, with_spread: bool = False, clip_offsets: Ints | None = None) -> Self:
+    @staticmethod
+    def mean(values: Any, *, with_spread: bool = False, clip_offsets: Ints | None = None) -> "Statistic":
         """The mean over items, leaving out those that are NaN."""
-        defined = np.equal(values, values)
-        return cls(np.array((np.where(defined, values, 0.0), defined), float), _quotient, with_spread, clip_offsets)
+        held = np.array(values, float)
+        held.flags.writeable = False
+        return _Mean(held, _quotient, with_spread, clip_offsets)
+
+    @property
+    def terms(self) -> Floats:
+        return self._held
+
+    def with_terms(self, terms: Floats) -> "Statistic":
+        return Statistic(terms, self.formula, self.with_spread, self.clip_offsets)
 
     def total(self) -> float:
         return float(self.formula(self.terms.sum(axis=1, keepdims=True))[0])
@@ -40,14 +52,28 @@ class Statistic:
         defined = values[values == values]
         return float(defined.std()) if len(defined) else np.nan
 
-    def grouped(self, group_of_item: Ints, groups: int) -> Self:
+    def grouped(self, group_of_item: Ints, groups: int) -> "Statistic":
         """The same score with a group as the item: `per_item` then gives the score of each group."""
-        return type(self)(np.array([np.bincount(group_of_item, term, groups) for term in self.terms]), self.formula)
+        return Statistic(np.array([np.bincount(group_of_item, term, groups) for term in self.terms]), self.formula)
 
-    def by_clip(self) -> Self:
+    def by_clip(self) -> "Statistic":
         return (
             self if self.clip_offsets is None else self.grouped(owners(self.clip_offsets), len(self.clip_offsets) - 1)
         )
+
+
+class _Mean(Statistic):
+    """It holds only the values, in half the memory of its terms."""
+
+    @property
+    def terms(self) -> Floats:
+        terms = np.zeros((2, *self._held.shape))
+        terms[1] = defined = self._held == self._held
+        np.copyto(terms[0], self._held, where=defined)
+        return terms
+
+    def per_item(self) -> Floats:
+        return self._held
 
 
 def _quotient(sums: NDArray[Any]) -> Floats:

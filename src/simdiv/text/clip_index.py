@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from simdiv.core.arrays import Ints, find_sorted, owners, ranges, run_offsets, run_starts, sizes
+from simdiv.core.arrays import Ints, owners, ranges, run_offsets, run_starts, sizes
+from simdiv.core.sorted_keys import SortedKeys
 from simdiv.text.ngrams import NgramCounts
 
 
@@ -18,7 +19,7 @@ class ClipIndex:
         self.clip_count = len(clip_offsets) - 1
         keys = counts.grams * np.int64(self.clip_count) + owners(clip_offsets).take(counts.captions)
         self.cell_offsets = run_offsets(run_starts(keys))
-        self.cell_keys = keys[self.cell_offsets[:-1]]
+        self.cell_keys = SortedKeys(keys[self.cell_offsets[:-1]])
 
     @cached_property
     def cell_sizes(self) -> Ints:
@@ -37,6 +38,10 @@ class ClipIndex:
         """For each n-gram, the number of clips that hold it."""
         return np.bincount(self.counts.grams[self.cell_offsets[:-1]], minlength=self.counts.gram_count)
 
+    def prepare_for_batches(self) -> None:
+        for keys in (self.cell_keys, *self.counts.keys[1:]):
+            keys.index()
+
     def meetings_within_clips(self) -> Iterator[tuple[Ints, Ints]]:
         """Every two entries of one cell: first neighbours, then those two apart, and so on."""
         followed = np.ones(len(self.counts.grams), bool)
@@ -51,7 +56,7 @@ class ClipIndex:
         """What each prediction shares with its clip, which is `clips[prediction]`."""
         numbers = self.counts.numbers_of(predictions)[predictions.grams]
         known = (numbers >= 0).nonzero()[0]
-        cells = find_sorted(self.cell_keys, numbers[known] * self.clip_count + clips[predictions.captions[known]])
+        cells = self.cell_keys.find(numbers[known] * self.clip_count + clips[predictions.captions[known]])
         shared = cells >= 0
         return Overlap(self, predictions, numbers, known[shared], cells[shared])
 

@@ -20,7 +20,7 @@ from simdiv.text.words import words
 class Clips:
     """Clip i has `texts[clip_offsets[i]:clip_offsets[i + 1]]`. Unless `grouped`, each caption is its own clip."""
 
-    texts: list[str]
+    texts: Sequence[str]
     clip_offsets: Ints
     grouped: bool = True
     _lemmas: dict[str, list[str]] = field(default_factory=dict, init=False, repr=False)
@@ -47,10 +47,17 @@ class Clips:
         return Tokens.of(self.texts, words)
 
     def clip(self, number: int) -> list[str]:
-        return self.texts[self.clip_offsets[number] : self.clip_offsets[number + 1]]
+        return list(self.texts[self.clip_offsets[number] : self.clip_offsets[number + 1]])
 
     def clips(self) -> list[tuple[str, ...]]:
-        return [tuple(self.texts[start:end]) for start, end in pairwise(self.clip_offsets.tolist())]
+        texts = tuple(self.texts)
+        return [texts[start:end] for start, end in pairwise(self.clip_offsets.tolist())]
+
+    def lemmas(self, language: str) -> list[str]:
+        """For each word of the vocabulary."""
+        if language not in self._lemmas:
+            self._lemmas[language] = lemmas(self.words.vocabulary, language)
+        return self._lemmas[language]
 
     def processed(self, language: str, *, lemmatize: bool = False, remove_stopwords: bool = False) -> Tokens:
         """The words after the paper's preprocessing. A stop word is recognised as written, not by its lemma."""
@@ -58,8 +65,4 @@ class Clips:
         if remove_stopwords:
             stop = stopwords(language)
             corpus = corpus.keeping(np.array([word not in stop for word in corpus.vocabulary], bool))
-        if lemmatize:
-            if language not in self._lemmas:
-                self._lemmas[language] = lemmas(corpus.vocabulary, language)
-            corpus = corpus.renamed(self._lemmas[language])
-        return corpus
+        return corpus.renamed(self.lemmas(language)) if lemmatize else corpus

@@ -40,7 +40,7 @@ def require_lemmas(language: str) -> None:
         )
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=1 << 15)
 def english_readings(word: str) -> dict[str, tuple[str, ...]]:
     """The lemmas of a word under each part of speech (`NOUN`, `VERB`, `AUX`, `ADJ`, `ADV`) that it can have."""
     import lemminflect
@@ -48,7 +48,7 @@ def english_readings(word: str) -> dict[str, tuple[str, ...]]:
     return lemminflect.getAllLemmas(word) if word.isalpha() else {}
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=1 << 15)
 def english_lemma(word: str) -> str:
     """By LemmInflect's table, since simplemma's reads "singing" as "singe"; simplemma fills its gaps ("meows")."""
     if word in _EXCEPTIONS:

@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from simdiv.core.arrays import Ints, find_sorted, run_offsets, run_starts, sizes, sort_with_order
+from simdiv.core.arrays import Ints, blocks_of, run_offsets, run_starts, sizes, sort_with_order
+from simdiv.core.sorted_keys import SortedKeys
 from simdiv.text.tokens import Tokens
 
 MAX_ORDER = 4
-_WORD_BITS = 16
+_FEWEST_OF_A_PART, _MOST_PARTS = 1 << 19, 32
 
 
-@dataclass(frozen=True, eq=False)
-class Level:
+class Level(NamedTuple):
     """The n-grams of one order. An n-gram's number is the place of its key in `keys`."""
 
     keys: Ints  # sorted; a key is the number of the first n - 1 words, times the vocabulary's size, plus the last word
@@ -27,49 +27,54 @@ class Level:
 def levels(corpus: Tokens, max_order: int = MAX_ORDER) -> Iterator[Level]:
     """Number the n-grams of each order in turn, from those of the order before, with one sort each."""
     size = len(corpus.vocabulary)
-    level = Level(np.arange(size), *corpus.by_word)
+    level = Level(np.arange(size), *sort_with_order(corpus.ids))
     yield level
-    following = _following(corpus, corpus.ids, -1)
+    goes_on = np.ones(len(corpus.ids) + 1, bool)  # whether a token is in the caption of the one before
+    goes_on[corpus.offsets] = False
     for _ in range(1, max_order):
-        level = _extended(level, following, size)
+        inside = goes_on[1:].take(level.ends).nonzero()[0]
+        ends = level.ends.take(inside) + 1
+        keys, order = sort_with_order(level.numbers.take(inside) * size + corpus.ids.take(ends))
+        runs = run_offsets(run_starts(keys))
+        level = Level(keys.take(runs[:-1]), np.arange(len(runs) - 1).repeat(sizes(runs)), ends.take(order))
         yield level
 
 
 def count_distinct(corpus: Tokens) -> list[int]:
-    """How many different n-grams there are of each order."""
-    if len(corpus.vocabulary) >= 1 << _WORD_BITS:
-        return [int(np.count_nonzero(run_starts(level.numbers))) for level in levels(corpus)]
-    # Four words fit in one number, with 0 past a caption's end. One sort then puts every order's n-grams together.
-    words = corpus.ids.astype(np.uint16) + 1
-    keys = words.astype(np.uint64)
-    for _ in range(1, MAX_ORDER):
-        words = _following(corpus, words, 0)
-        keys <<= _WORD_BITS
-        keys |= words
-    keys.sort()
-    counts = []
-    for _ in range(MAX_ORDER):
-        counts.append(int(np.count_nonzero(run_starts(keys) & (keys.astype(np.uint16) != 0))))
-        keys >>= _WORD_BITS
-    return counts[::-1]
+    """How many different n-grams there are of each order. A large corpus is counted in parts, by the first word."""
+    room = np.full(len(corpus.ids), MAX_ORDER, np.uint8)  # for each token, the longest n-gram that starts there
+    for left in range(1, MAX_ORDER):
+        room[corpus.offsets[1:][corpus.lengths >= left] - left] = left
+    counts = np.zeros(MAX_ORDER, np.int64)
+    for words in blocks_of(corpus.frequencies, max(_FEWEST_OF_A_PART, len(corpus.ids) // _MOST_PARTS)):
+        counts += _count_from(corpus, ((corpus.ids >= words.start) & (corpus.ids < words.stop)).nonzero()[0], room)
+    return counts.tolist()
 
 
-def _following(corpus: Tokens, values: NDArray[Any], at_end: int) -> NDArray[Any]:
-    """For each token, the value of the next one in its caption."""
-    following = np.empty_like(values)
-    following[:-1] = values[1:]
-    following[corpus.offsets[1:][corpus.lengths > 0] - 1] = at_end
-    return following
-
-
-def _extended(level: Level, following: Ints, size: int) -> Level:
-    words = following.take(level.ends)
-    inside = words >= 0
-    keys = level.numbers[inside] * np.int64(size)
-    keys += words[inside]
-    keys, order = sort_with_order(keys)
-    starts = run_starts(keys)
-    return Level(keys[starts], starts.cumsum(dtype=np.int32) - 1, level.ends[inside].take(order) + 1)
+def _count_from(corpus: Tokens, starts: Ints, room: NDArray[np.uint8]) -> list[int]:
+    """As many words as fit go into one number, with 0 past a caption's end. One sort then serves all their orders."""
+    bits, counts = len(corpus.vocabulary).bit_length(), list[int]()
+    keys, room = np.zeros(len(starts), np.int64), room[starts]
+    while True:
+        done = len(counts)
+        held = min(MAX_ORDER - done, (63 - int(keys.max(initial=0)).bit_length()) // bits)
+        for place in range(done, done + held):
+            keys <<= bits
+            keys |= (
+                (corpus.ids[place:].take(starts, mode="clip") + 1) * (room > place) if place < len(corpus.ids) else 0
+            )
+        if is_last := done + held == MAX_ORDER:
+            keys.sort()
+        else:
+            keys, order = sort_with_order(keys)
+        distinct = keys.compress(firsts := run_starts(keys))
+        for _ in range(held):
+            counts.insert(done, int(np.count_nonzero(distinct & (1 << bits) - 1)))
+            distinct >>= bits
+            distinct = distinct.compress(run_starts(distinct))
+        if is_last:
+            return counts
+        keys, starts, room = firsts.cumsum(), starts[order], room[order]
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +85,7 @@ class NgramCounts:
     """
 
     corpus: Tokens
-    keys: list[Ints]
+    keys: list[SortedKeys]  # of each order, as in `Level`
     grams: Ints
     captions: Ints
     counts: Ints
@@ -88,16 +93,18 @@ class NgramCounts:
 
     @classmethod
     def of(cls, corpus: Tokens, max_order: int = MAX_ORDER) -> Self:
-        keys, entries, first_number = [], [], 0
+        keys, firsts, occurrences = [], [0], []
         for level in levels(corpus, max_order):
-            captions = corpus.caption_of_token.take(level.ends)
-            runs = run_offsets(run_starts(level.numbers, captions))
-            entries.append((level.numbers[runs[:-1]] + first_number, captions[runs[:-1]], sizes(runs)))
-            keys.append(level.keys)
-            first_number += len(level.keys)
-        grams, captions, counts = map(np.concatenate, zip(*entries, strict=True))
-        orders = np.arange(max_order).repeat([len(entry[0]) for entry in entries])
-        return cls(corpus, keys, grams, captions, counts, orders)
+            occurrences.append(
+                (np.add(level.numbers, firsts[-1], dtype=np.int32), corpus.caption_of_token.take(level.ends))
+            )
+            keys.append(SortedKeys(level.keys))
+            firsts.append(firsts[-1] + len(level.keys))
+        grams, captions = map(np.concatenate, zip(*occurrences, strict=True))
+        runs = run_offsets(run_starts(grams, captions))
+        grams = grams.take(runs[:-1])
+        orders = np.arange(max_order).repeat(sizes(grams.searchsorted(firsts)))
+        return cls(corpus, keys, grams, captions.take(runs[:-1]), sizes(runs), orders)
 
     @property
     def gram_count(self) -> int:
@@ -115,10 +122,10 @@ class NgramCounts:
         shorter: Ints = words
         found, first_number = [words], size
         for own_keys, other_keys in zip(self.keys[1:], other.keys[1:], strict=False):
-            prefixes, lasts = np.divmod(other_keys, max(len(vocabulary), 1))
+            prefixes, lasts = np.divmod(other_keys.keys, max(len(vocabulary), 1))
             lasts = words[lasts]
             # An unknown prefix, being -1, gives a negative key by itself.
-            shorter = find_sorted(own_keys, np.where(lasts < 0, -1, shorter[prefixes] * size + lasts))
+            shorter = own_keys.find(np.where(lasts < 0, -1, shorter[prefixes] * size + lasts))
             found.append(np.where(shorter < 0, -1, shorter + first_number))
             first_number += len(own_keys)
         return np.concatenate(found)

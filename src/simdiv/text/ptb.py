@@ -101,8 +101,14 @@ _TWO_WORDS = frozenset({"cannot", "gonna", "wanna", "gotta", "lemme", "gimme"})
 @lru_cache(maxsize=1 << 16)
 def chunk_tokens(chunk: str) -> tuple[str, ...]:
     """The tokens of a stretch of text without white space."""
-    word = chunk.lower().removesuffix("." if chunk.endswith(".") else ",")
-    if word.isascii() and word.isalpha() and word not in _TWO_WORDS and not _ABBREVIATION.fullmatch(chunk):
+    has_stop = chunk.endswith(".")
+    word = chunk.lower().removesuffix("." if has_stop else ",")
+    if (
+        word.isascii()
+        and word.isalpha()
+        and word not in _TWO_WORDS
+        and not (has_stop and _ABBREVIATION.fullmatch(chunk))
+    ):
         return (word,)
     plain = unicodedata.normalize("NFC", chunk.translate(_PLAIN_FORMS))
     pieces = UNSPACED_CHARACTER.sub(r" \g<0> ", plain).split()

@@ -1,31 +1,34 @@
 """Captions as one flat array of token ids, on which every lexical measure works."""
 
+import zlib
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count, repeat
+from itertools import count, repeat
 from typing import Self
 
 import numpy as np
 
 from simdiv.core.arrays import (
+    MIXER,
     Flags,
+    Hashes,
     Ints,
-    lengths_of,
+    joined_blocks,
     number_distinct,
-    number_segments,
+    number_hashed,
     offsets_of,
     owners,
     ranges,
+    segment_blocks,
+    segment_sums,
     sizes,
-    sort_with_order,
+    take_segments,
 )
+from simdiv.text.chunks import Tokenizer, token_ids
 
-# Turns one chunk, a stretch of text without white space, into its tokens.
-Tokenizer = Callable[[str], Sequence[str]]
-
-_BLOCK = 1 << 16  # captions read at a time
+_BLOCK = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +44,9 @@ class Tokens:
     def of(cls, texts: Sequence[str], tokenize: Tokenizer) -> Self:
         """Tokenise each distinct chunk once, then spell out the captions by array look-up."""
         numbers: dict[str, int] = defaultdict(count().__next__)
-        blocks = [
-            _read(texts[start : start + _BLOCK], tokenize, numbers) for start in range(0, len(texts) or 1, _BLOCK)
-        ]
-        ids, lengths, chunk_counts = map(np.concatenate, zip(*blocks, strict=True))
+        ids, lengths, chunk_counts = joined_blocks(
+            token_ids(block, tokenize, numbers) for block in blocks_of_texts(texts)
+        )
         return cls(ids, offsets_of(lengths), list(numbers), chunk_counts)
 
     def __len__(self) -> int:
@@ -56,23 +58,35 @@ class Tokens:
 
     @cached_property
     def caption_of_token(self) -> Ints:
+        """As large as the corpus, and kept. Work that may be given millions of captions asks it of `blocks`."""
         return owners(self.offsets)
+
+    def captions_at(self, positions: Ints) -> Ints:
+        return self.offsets.searchsorted(positions, "right") - 1
 
     @cached_property
     def frequencies(self) -> Ints:
         """How often each word of the vocabulary occurs; `keeping` can leave some at 0."""
-        return np.bincount(self.ids, minlength=len(self.vocabulary))
+        frequencies = np.zeros(len(self.vocabulary), np.int64)
+        np.add.at(frequencies, self.ids, 1)
+        return frequencies
 
     @cached_property
-    def by_word(self) -> tuple[Ints, Ints]:
-        """The ids in sorted order, and the position of each: a word's occurrences stand together, earliest first."""
-        ids, positions = sort_with_order(self.ids)
-        return ids.astype(np.int32), positions.astype(np.int32)
+    def hashes(self) -> Hashes:
+        """Of each caption's words: the same on every machine, and whatever number a word has in the vocabulary."""
+        spellings = map(str.encode, self.vocabulary, repeat("utf-8"), repeat("surrogatepass"))
+        of_words = _scrambled(np.fromiter(map(zlib.crc32, spellings), np.uint64, len(self.vocabulary)))
+        of_places = _scrambled(np.arange(self.lengths.max(initial=0), dtype=np.uint64)) | 1
+        sums = np.empty(len(self), np.uint64)
+        for captions, block in self.blocks():
+            terms = of_words.take(block.ids) * of_places.take(ranges(np.zeros_like(block.lengths), block.lengths))
+            sums[captions] = segment_sums(terms, block.offsets)
+        return _scrambled(sums)
 
     @cached_property
     def sentence_ids(self) -> Ints:
         """A number for each caption, in order of appearance; captions with the same tokens share one."""
-        return number_segments(self.ids, self.offsets)[1]
+        return number_hashed(self.ids, self.offsets, self.hashes)
 
     @cached_property
     def _word_numbers(self) -> dict[str, int]:
@@ -88,46 +102,41 @@ class Tokens:
         ids = self.ids[offsets[0] : offsets[-1]]
         return type(self)(ids, offsets - offsets[0], self.vocabulary, self.chunk_counts[start:end])
 
+    def blocks(self, size: int | None = None) -> Iterator[tuple[slice, Self]]:
+        """Runs of captions with about `size` tokens, each as a corpus of its own."""
+        return ((run, self.part(run.start, run.stop)) for run, _, _ in segment_blocks(self.offsets, size))
+
     def take(self, captions: Ints) -> Self:
-        lengths = self.lengths[captions]
-        ids = self.ids.take(ranges(self.offsets[captions], lengths))
-        return type(self)(ids, offsets_of(lengths), self.vocabulary, self.chunk_counts[captions])
+        ids, offsets = take_segments(self.ids, self.offsets[captions], self.lengths[captions])
+        return type(self)(ids, offsets, self.vocabulary, self.chunk_counts[captions])
 
     def renamed(self, forms: Sequence[str]) -> Self:
         """The corpus with word i of the vocabulary replaced by `forms[i]`, its lemma for instance."""
         vocabulary, new_ids = number_distinct(forms)
-        return type(self)(new_ids.take(self.ids), self.offsets, vocabulary, self.chunk_counts)
+        return type(self)(new_ids[self.ids], self.offsets, vocabulary, self.chunk_counts)
+
+    def counts_of(self, wanted: Flags) -> Ints:
+        """For each caption, how many of its words are `wanted`, which has an entry for each word of the vocabulary."""
+        return segment_sums(wanted[self.ids], self.offsets)
+
+    def spelt(self, caption: int) -> list[str]:
+        return [self.vocabulary[word] for word in self.ids[self.offsets[caption] : self.offsets[caption + 1]].tolist()]
 
     def keeping(self, wanted: Flags) -> Self:
         """The corpus with only those words of the vocabulary that are `wanted`."""
-        kept = wanted.take(self.ids)
-        return type(self)(self.ids[kept], offsets_of(kept)[self.offsets], self.vocabulary, self.chunk_counts)
+        kept = wanted[self.ids]
+        offsets = offsets_of(segment_sums(kept, self.offsets))
+        return type(self)(self.ids[kept], offsets, self.vocabulary, self.chunk_counts)
 
 
-def _read(texts: Sequence[str], tokenize: Tokenizer, numbers: dict[str, int]) -> tuple[Ints, Ints, Ints]:
-    """Token ids, and each text's number of tokens and of chunks."""
-    distinct, pieces, offsets = _split_at_spaces(texts)
-    # Nearly every piece is one chunk. The rest are empty, or hold other white space.
-    odd = {place: piece.split() for place, piece in enumerate(distinct) if not (piece and piece.isprintable())}
-    tokens = [
-        [token for chunk in odd[place] for token in tokenize(chunk)] if place in odd else tokenize(piece)
-        for place, piece in enumerate(distinct)
-    ]
-    token_ids = np.fromiter(map(numbers.__getitem__, chain.from_iterable(tokens)), np.int32)
-    token_counts, chunk_counts = lengths_of(tokens), np.ones(len(distinct), np.int32)
-    chunk_counts[list(odd)] = lengths_of(odd.values())
-    counts = token_counts.take(pieces)
-    ids = token_ids.take(ranges(offsets_of(token_counts).take(pieces), counts))
-    chunks = offsets_of(chunk_counts.take(pieces))[offsets] if odd else offsets
-    return ids, sizes(offsets_of(counts)[offsets]), sizes(chunks)
+def blocks_of_texts(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+    """As many as are tokenised at a time; at least one block."""
+    return (texts[start : start + _BLOCK] for start in range(0, len(texts) or 1, _BLOCK))
 
 
-def _split_at_spaces(texts: Sequence[str]) -> tuple[list[str], Ints, Ints]:
-    """The distinct pieces, every piece's number, and each text's offset. Only distinct ones become Python strings."""
-    encoded = list(map(str.encode, texts, repeat("utf-8"), repeat("surrogatepass")))
-    data = np.frombuffer(b" ".join([b"", *encoded, b""]), np.uint8)
-    spaces = (data == ord(" ")).nonzero()[0]  # a piece starts with its space
-    examples, pieces = number_segments(data, spaces)
-    distinct = data.take(ranges(spaces[examples], spaces[examples + 1] - spaces[examples])).tobytes()
-    offsets = spaces.searchsorted(offsets_of(lengths_of(encoded) + 1))
-    return distinct.decode("utf-8", "surrogatepass").split(" ")[1:], pieces, offsets
+def _scrambled(values: Hashes) -> Hashes:
+    """Each bit of a value comes to depend on all of them."""
+    for _ in range(3):
+        values = (values + 1) * MIXER
+        values ^= values >> 32
+    return values

@@ -1,26 +1,21 @@
 """An audit as tables. The first four follow the paper's Tables 3 to 6, with a column for each dataset."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from simdiv.core.arrays import sizes
 from simdiv.core.tables import Table, number
-from simdiv.jobs.audit import SIZE_KEYS, Audit, AuditOptions
+from simdiv.jobs.audit import SIZE_KEYS, Audit
 from simdiv.measures.diversity.keys import BEYOND_WORDS
 from simdiv.readers.cells import counted
 from simdiv.scoring.result import Result
 from simdiv.stats.estimate import Estimate
-from simdiv.views.curation import curation_tables
+from simdiv.views.curation import curation_tables, first_rows
 from simdiv.views.hint_effect import effect_tables
 from simdiv.views.result_tables import Estimates, legend, rows_of
 
 _SIZE = ("clips", "captions", "token_count", "vocab_size", "unique_sentences", "sentence_length")
 _PREPROCESSING = {"": "", "lemmas": ", lemmas", "lemmas_without_stopwords": ", lemmas, no stop words"}
-_CLIPS, _DUPLICATES, _ERRORS = "clips with least agreement", "duplicate captions", "fluency errors"
-_FOR_MORE = "Set how many with --examples."
+_OUTLIER_HEADER = ["Clip", "Caption", "To the others", "Among them"]
 _BY_GROUP = ("clips", "captions", "sentence_length", "ttr", "local_ttr", "tag_bias")  # and then all of agreement
 
 
@@ -93,48 +88,20 @@ def review_tables(audit: Audit, most: int | None = None) -> list[Table]:
         for row in lists.get("annotators", ())
         if row["flags"]
     ]
-    tables = [
-        (_CLIPS, ["Clip", "Captions", measure], clips, 2),
-        ("captions far from their clip's others", ["Clip", "Caption", "To the others", "Among them"], outliers, 2),
-        (_DUPLICATES, ["Caption", "First clips", "Times"], duplicates, 2),
-        (_ERRORS, ["Clip", "Caption", "Error"], errors, 3),
-    ]
     name = audit.table.name
-    listed = curation_tables(name, lists, None) + [
-        Table(f"{name}: {title}", header, rows, text_columns=texts) for title, header, rows, texts in tables if rows
+    tables = [
+        first_rows(Table(f"{name}: {title}", header, rows, text_columns=texts), most, lists[total])
+        for title, header, rows, texts, total in (
+            ("clips with least agreement", ["Clip", "Captions", measure], clips, 2, "least_agreement_total"),
+            ("captions far from their clip's others", _OUTLIER_HEADER, outliers, 2, "outliers_total"),
+            ("duplicate captions", ["Caption", "First clips", "Times"], duplicates, 2, "duplicates_total"),
+            ("fluency errors", ["Clip", "Caption", "Error"], errors, 3, "fluency_error_count"),
+        )
+        if rows
     ]
     header = ["Annotator", "Why", "Captions", "Tag bias", "Competence"]
     people = [Table(f"{name}: annotators to look at", header, annotators, text_columns=2)] if annotators else []
-    return _cut(listed, most, {f"{name}: {title}": total for title, total in _totals(audit).items()}) + people
-
-
-def _totals(audit: Audit) -> dict[str, int]:
-    """How long those lists are in full of which that is known, by title."""
-    captions, lists = audit.table.captions, audit.review
-    return {
-        _CLIPS: int((sizes(captions.clip_offsets) > 1).sum()),
-        _DUPLICATES: int((np.bincount(captions.words.sentence_ids) > 1).sum()),
-        _ERRORS: lists.get("fluency_error_count", 0),
-        "junk": lists["junk_count"],
-        "shared phrases": len(lists["templates"]),
-        "common openings": len(lists["openings"]),
-    }
-
-
-def _cut(tables: list[Table], most: int | None, totals: Mapping[str, int]) -> list[Table]:
-    """A list without a total may go on if it ends where the audit cut others, or cuts by default."""
-    limits = {len(table.rows) for table in tables if len(table.rows) < totals.get(table.title, 0)}
-    limits.add(AuditOptions.examples)
-
-    def cut(table: Table) -> Table:
-        rows, total = table.rows[:most], totals.get(table.title)
-        if total is None and (len(rows) < len(table.rows) or len(rows) in limits):
-            return replace(table, rows=rows, note=f"The first {len(rows):,}; there may be more. {_FOR_MORE}")
-        if total is not None and len(rows) < total:
-            return replace(table, rows=rows, note=f"The first {len(rows):,} of {total:,}. {_FOR_MORE}")
-        return table
-
-    return list(map(cut, tables))
+    return curation_tables(name, lists, most) + tables + people
 
 
 def _size(audit: Audit) -> Estimates:

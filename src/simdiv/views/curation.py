@@ -1,6 +1,7 @@
 """Templates, near-duplicates, junk and leakage, as findings and as tables."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from simdiv.core.errors import some_of
@@ -80,9 +81,9 @@ def _leak(leak: Lists) -> Iterator[str]:
 
 
 def curation_tables(name: str, review: Lists, most: int | None) -> list[Table]:
-    def table(title: str, header: list[str], rows: list[list[str]], text_columns: int) -> Table:
-        shown = [["\n".join(map(_shortened, cell.split("\n"))) for cell in row] for row in rows[:most]]
-        return Table(f"{name}: {title}", header, shown, text_columns=text_columns)
+    def table(title: str, header: list[str], rows: list[list[str]], text_columns: int, total: int) -> Table:
+        shown = [["\n".join(map(_shortened, cell.split("\n"))) for cell in row] for row in rows]
+        return first_rows(Table(f"{name}: {title}", header, shown, text_columns=text_columns), most, total)
 
     tables = []
     for key, title in (("templates", "shared phrases"), ("openings", "common openings")):
@@ -90,22 +91,31 @@ def curation_tables(name: str, review: Lists, most: int | None) -> list[Table]:
             [row["phrase"], "template" if row["is_template"] else "ordinary", row["examples"][0], f"{row['share']:.1%}"]
             for row in review[key]
         ]
-        tables.append(table(title, ["Phrase", "Kind", "Example", "Captions"], rows, 3))
+        tables.append(table(title, ["Phrase", "Kind", "Example", "Captions"], rows, 3, len(rows)))
     rows = [[row["clip"], row["caption"], row["reason"]] for row in review["junk"]]
-    tables.append(table("junk", ["Clip", "Caption", "Reason"], rows, 3))
+    tables.append(table("junk", ["Clip", "Caption", "Reason"], rows, 3, review["junk_count"]))
     for lists, measure in _searches(review):
         rows = [
             ["\n".join(row["captions"]), number(row["count"]), number(row["clip_count"])]
             for row in lists["near_duplicates"]
         ]
-        tables.append(table(f"groups of near-duplicates ({measure})", ["Some wordings", "Captions", "Clips"], rows, 1))
+        title, header = f"groups of near-duplicates ({measure})", ["Some wordings", "Captions", "Clips"]
+        tables.append(table(title, header, rows, 1, lists["near_duplicates_total"]))
         for leak in lists["leakage"]:
             rows = [
                 [f"{row['clip']}\n{row['match_clip']}", f"{row['caption']}\n{row['match']}"] for row in leak["examples"]
             ]
             title = f"longest captions of {leak['name']} with a match in {leak['against']} ({measure})"
-            tables.append(table(title, ["Clip, and the match's", "Caption, and its match"], rows, 2))
+            header = ["Clip, and the match's", "Caption, and its match"]
+            tables.append(table(title, header, rows, 2, leak["verbatim_count"] + leak["near_count"]))
     return [each for each in tables if each.rows]
+
+
+def first_rows(table: Table, most: int | None, total: int) -> Table:
+    """At most so many rows of a list that has `total` in full."""
+    rows = table.rows[:most]
+    note = f"The first {len(rows):,} of {total:,}. Set how many with --examples." if len(rows) < total else ""
+    return replace(table, rows=rows, note=note)
 
 
 def _shortened(text: str) -> str:

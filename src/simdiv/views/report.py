@@ -48,8 +48,7 @@ def audit_charts(audit: Audit) -> list[Markup]:
     curves = {name: make() for name, make in diversity.evidence.items()}
     drawn = [*charts.diversity_curves(curves), charts.top_words(audit.top_words)]
     drawn.append(charts.histogram(keys["sentence_length"], diversity.per_item("sentence_length"), "captions"))
-    if similarity := audit.outcomes.get("caption_similarity"):
-        drawn += [charts.histogram(keys[key], similarity.per_item(key)) for key in similarity.pairs]
+    drawn += [charts.histogram(keys[key], audit.outcomes["caption_similarity"].per_item(key)) for key in audit.of_pairs]
     if bias := audit.outcomes.get("vocab_bias"):
         drawn.append(charts.hint_uptake(bias.evidence["hints"]()))
     return drawn

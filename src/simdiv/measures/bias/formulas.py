@@ -10,7 +10,9 @@ from itertools import chain
 import numpy as np
 from scipy.sparse import csr_array
 
-from simdiv.core.arrays import Flags, Floats, Ints, lengths_of, offsets_of, ratio
+from simdiv.core.arrays import Flags, Floats, Ints, lengths_of, offsets_of, ratio, segment_blocks, segment_means, sizes
+
+_BLOCK = 1 << 18  # occurrences
 
 
 def relation(rows: Sequence[Collection[int]], columns: int) -> csr_array:
@@ -29,38 +31,42 @@ class GivenHints:
 
 
 class Echoes:
-    """Occurrences of sounds or words, set against the hints."""
+    """Occurrences of sounds or words, set against the hints. `offsets` cuts them into captions."""
 
-    def __init__(self, kind: Ints, caption: Ints, hints_of_kind: Sequence[Collection[int]], given: GivenHints) -> None:
-        self._kind, self._caption, self._given = kind, caption, given
+    def __init__(self, kind: Ints, offsets: Ints, hints_of_kind: Sequence[Collection[int]], given: GivenHints) -> None:
+        self._kind, self._offsets, self._given = kind, offsets, given
         self._echoes = relation(hints_of_kind, given.lists.shape[1])
         self._hinted_under = self._echoes @ given.lists.T  # kind x list
         self._hinted_under.sort_indices()
-        self.counts = np.bincount(caption, minlength=len(given.list_of_caption))
 
     def hinted(self) -> Flags:
-        if not len(self._kind):
-            return np.zeros(0, bool)
-        return self._hinted_under[self._kind, self._given.list_of_caption[self._caption]]
+        hinted = np.zeros(len(self._kind), bool)
+        for captions, block, offsets in segment_blocks(self._offsets, _BLOCK):
+            if offsets[-1]:
+                lists = self._given.list_of_caption[captions].repeat(sizes(offsets))
+                hinted[block] = self._hinted_under[self._kind[block], lists]
+        return hinted
 
     def bias(self) -> Floats:
         """For each caption, hinted occurrences over all occurrences."""
-        return self._share(self.hinted())
+        return segment_means(self.hinted(), self._offsets)
 
     def chance(self) -> Floats:
         """The bias to expect with the hints shuffled among the clips: the exact mean over all shuffles."""
-        return self._share((self._hinted_under @ self._given.share_of_clips)[self._kind])
+        return segment_means(self._hinted_under @ self._given.share_of_clips, self._offsets, at=self._kind)
 
-    def mentioned_hints(self) -> csr_array:
-        """Caption x hint: the hints that a caption was given and mentions."""
-        shape = len(self.counts), self._echoes.shape[0]
-        occurs = csr_array((np.ones(len(self._kind), bool), self._kind, offsets_of(self.counts)), shape)
-        return (occurs @ self._echoes).multiply(self._given.lists[self._given.list_of_caption])
+    def mentioned_hints(self) -> tuple[Ints, Ints]:
+        """For each caption, how many of its hints it mentions. For each hint, how many that were given it do."""
+        kinds, hints = self._echoes.shape
+        by_caption, by_hint = np.zeros(len(self._offsets) - 1, np.int32), np.zeros(hints, np.int64)
+        for captions, block, offsets in segment_blocks(self._offsets, _BLOCK):
+            occurs = csr_array((np.ones(offsets[-1], bool), self._kind[block], offsets), (len(offsets) - 1, kinds))
+            mentioned = (occurs @ self._echoes).multiply(self._given.lists[self._given.list_of_caption[captions]])
+            by_caption[captions] = mentioned.sum(axis=1)
+            by_hint += mentioned.sum(axis=0)
+        return by_caption, by_hint
 
-    def _share(self, values: Flags | Floats) -> Floats:
-        return ratio(np.bincount(self._caption, values, len(self.counts)), self.counts)
 
-
-def unmentioned_share(mentioned: csr_array, given: GivenHints) -> Floats:
+def unmentioned_share(mentioned: Ints, given: GivenHints) -> Floats:
     """For each caption, the share of its hints that it does not mention."""
-    return 1 - ratio(mentioned.sum(axis=1), given.lists.sum(axis=1)[given.list_of_caption])
+    return 1 - ratio(mentioned, given.lists.sum(axis=1)[given.list_of_caption])

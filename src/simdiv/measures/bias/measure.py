@@ -1,7 +1,7 @@
 """Puts vocabulary, mentions and formulas together."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -14,13 +14,13 @@ from simdiv.core.keys import Key
 from simdiv.core.signatures import fingerprint
 from simdiv.measures.bias import evidence
 from simdiv.measures.bias.formulas import Echoes, GivenHints, relation, unmentioned_share
-from simdiv.measures.bias.sounds import MATCHING_VERSION, Mentions, find_mentions
+from simdiv.measures.bias.mentions import Mentions, find_mentions
+from simdiv.measures.bias.sounds import MATCHING_VERSION
 from simdiv.measures.bias.vocabulary import Hint, SoundClass, Vocabulary, make_vocabulary
 from simdiv.stats.outcome import Outcome
 from simdiv.stats.statistic import Statistic
 from simdiv.text import stopwords
 from simdiv.text.clips import Clips
-from simdiv.text.tokens import Tokens
 
 _share = partial(Key, better=None)
 KEYS = (
@@ -34,21 +34,29 @@ KEYS = (
 )
 
 
-def measure_bias(captions: Clips, hint_lists: Sequence[tuple[str, ...]], classes: Any, language: str) -> Outcome:
-    """`hint_lists` has an entry for each caption."""
+def measure_bias(
+    captions: Clips, hint_lists: Sequence[tuple[str, ...]], classes: Any, language: str, *, with_matches: bool = False
+) -> Outcome:
+    """`hint_lists` has an entry for each caption. The evidence of `matches` takes as much memory as the rest."""
     base = make_vocabulary(classes, language)
     vocabulary, hints, given = _read_hints(base, hint_lists, captions)
-    lemmas = captions.processed(language, lemmatize=True)
     mentions, sounds = _sounds(captions, vocabulary, hints, given)
-    words = _sound_words(lemmas, vocabulary, hints, given)
-    covered = sounds.counts > 0
+    covered, (mentioned, taken_up) = sizes(mentions.offsets) > 0, sounds.mentioned_hints()
+    behind: dict[str, Any] = (
+        {"matches": partial(evidence.matches, captions.texts, mentions, sounds)} if with_matches else {}
+    )
+    behind["hints"] = partial(evidence.uptake, hints, given, taken_up)
+    mean = partial(Statistic.mean, clip_offsets=captions.clip_offsets)
 
-    mean, values = partial(Statistic.mean, clip_offsets=captions.clip_offsets), {}
-    for key, echoes in (("tag_bias", sounds), ("word_bias", words)):
-        values[key] = mean(np.where(covered, echoes.bias(), np.nan), with_spread=True)
+    def shares(key: str, echoes: Echoes) -> Iterator[tuple[str, Statistic]]:
+        yield key, mean(np.where(covered, echoes.bias(), np.nan), with_spread=True)
         if given.lists.shape[0] > 1:
-            values[f"{key}_chance"] = mean(np.where(covered, echoes.chance(), np.nan))
-    values["unmentioned_hints"] = mean(unmentioned_share(sounds.mentioned_hints(), given))
+            yield f"{key}_chance", mean(np.where(covered, echoes.chance(), np.nan))
+
+    values = dict(shares("tag_bias", sounds))
+    del mentions, sounds
+    values.update(shares("word_bias", _sound_words(captions, vocabulary, hints, given)))
+    values["unmentioned_hints"] = mean(unmentioned_share(mentioned, given))
     values["coverage"] = mean(covered)
     if not covered.any():
         undefined("tag_bias, like word_bias,", "no caption mentions a class of the vocabulary or a hint.")
@@ -57,10 +65,6 @@ def measure_bias(captions: Clips, hint_lists: Sequence[tuple[str, ...]], classes
     if not hints:
         undefined("unmentioned_hints", "no caption has a hint.")
     name = "audioset" if isinstance(classes, str) else fingerprint(sorted(map(_spelling, base.classes)))
-    behind: dict[str, Any] = {
-        "matches": partial(evidence.matches, captions, mentions, sounds),
-        "hints": partial(evidence.uptake, hints, given, sounds),
-    }
     return Outcome(
         values, {"vocabulary": name, "lemmas": language, "matching": f"v{MATCHING_VERSION}"}, behind, keys=KEYS
     )
@@ -70,7 +74,7 @@ def unmentioned(captions: Clips, tag_lists: Sequence[tuple[str, ...]], classes: 
     """The share of its tags that each caption does not mention."""
     vocabulary, tags, given = _read_hints(make_vocabulary(classes, language), tag_lists, captions)
     _, sounds = _sounds(captions, vocabulary, tags, given)
-    return Statistic.mean(unmentioned_share(sounds.mentioned_hints(), given), clip_offsets=captions.clip_offsets)
+    return Statistic.mean(unmentioned_share(sounds.mentioned_hints()[0], given), clip_offsets=captions.clip_offsets)
 
 
 def _sounds(
@@ -78,7 +82,7 @@ def _sounds(
 ) -> tuple[Mentions, Echoes]:
     mentions = find_mentions(captions.texts, vocabulary)
     hints_of_kind = _hints_sharing(mentions.kinds, [hint.classes for hint in hints])
-    return mentions, Echoes(mentions.kind, captions.words.caption_of_token[mentions.first], hints_of_kind, given)
+    return mentions, Echoes(mentions.kind, mentions.offsets, hints_of_kind, given)
 
 
 def _read_hints(
@@ -97,13 +101,14 @@ def _read_hints(
     return vocabulary, hints, given
 
 
-def _sound_words(lemmas: Tokens, vocabulary: Vocabulary, hints: Sequence[Hint], given: GivenHints) -> Echoes:
+def _sound_words(captions: Clips, vocabulary: Vocabulary, hints: Sequence[Hint], given: GivenHints) -> Echoes:
     """A sound word is any word of a class's name, a synonym or a hint that is not a stop word."""
     stop = stopwords.stopwords(vocabulary.language) if vocabulary.language in stopwords.LANGUAGES else frozenset()
-    wanted = vocabulary.words - stop
-    corpus = lemmas.keeping(np.array([word in wanted for word in lemmas.vocabulary], bool))
+    wanted, lemmas = vocabulary.words - stop, captions.lemmas(vocabulary.language)
+    corpus = captions.words.keeping(np.array([lemma in wanted for lemma in lemmas], bool))
+    corpus = corpus.renamed([lemma if lemma in wanted else "" for lemma in lemmas])
     hints_of_word = _hints_sharing(zip(corpus.vocabulary), [hint.words for hint in hints])
-    return Echoes(corpus.ids, corpus.caption_of_token, hints_of_word, given)
+    return Echoes(corpus.ids, corpus.offsets, hints_of_word, given)
 
 
 def _hints_sharing(kinds: Iterable[Iterable[Hashable]], hints: Sequence[Iterable[Hashable]]) -> list[set[int]]:

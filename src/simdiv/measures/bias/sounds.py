@@ -1,27 +1,10 @@
-"""Finds the sounds that captions mention."""
+"""Reads the sounds in a stretch of words."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from simdiv.core.arrays import (
-    Flags,
-    Ints,
-    lengths_of,
-    number_distinct,
-    number_segments,
-    offsets_of,
-    ranges,
-    run_offsets,
-    run_starts,
-    sizes,
-)
 from simdiv.measures.bias.vocabulary import Phrase, SoundClass, Vocabulary
-from simdiv.measures.bias.wording import ARTICLES, PAUSE, Role, Word, can_be_subject, look_up, words_and_pauses
-from simdiv.text.tokens import Tokens
+from simdiv.measures.bias.wording import ARTICLES, Role, Word
 
 MATCHING_VERSION = 2  # in signatures; raise it when a caption can get other sounds
 
@@ -34,36 +17,6 @@ class Sound(NamedTuple):
     start: int
     end: int
     classes: tuple[SoundClass, ...]
-
-
-@dataclass(frozen=True, eq=False)
-class Mentions:
-    """Mention i names the classes `kinds[kind[i]]`, and runs from token `first[i]` to token `last[i]` of the corpus."""
-
-    kinds: list[tuple[SoundClass, ...]]
-    kind: Ints
-    first: Ints
-    last: Ints
-
-
-def find_mentions(captions: Sequence[str], vocabulary: Vocabulary) -> Mentions:
-    """Only a stretch of the vocabulary's words can hold a sound, and each distinct stretch is read once."""
-    corpus = Tokens.of(captions, words_and_pauses)
-    words, ids = _words_in_context(corpus, vocabulary)
-    positions, offsets = _stretches(words, ids, corpus.caption_of_token, vocabulary)
-    examples, which = number_segments(ids[positions], offsets)
-    in_stretches, bounds = ids[positions].tolist(), offsets.tolist()
-    stretches = ([words[id_] for id_ in in_stretches[bounds[i] : bounds[i + 1]]] for i in examples.tolist())
-    found = [sounds_in(stretch, vocabulary) for stretch in stretches]
-    sounds = list(chain.from_iterable(found))
-    kinds, kind = number_distinct(sound.classes for sound in sounds)
-    spans = np.array([(sound.start, sound.end - 1) for sound in sounds], np.int64).reshape(-1, 2)
-    found_offsets = offsets_of(lengths_of(found))
-    counts = sizes(found_offsets)[which]
-    chosen, starts = ranges(found_offsets[which], counts), offsets[:-1].repeat(counts)
-    pauses = np.array([form == PAUSE for form in corpus.vocabulary], bool)[corpus.ids]
-    places = positions - pauses.cumsum(dtype=np.int32)[positions]  # among the words alone
-    return Mentions(kinds, kind[chosen], places[starts + spans[chosen, 0]], places[starts + spans[chosen, 1]])
 
 
 def sounds_in(words: Sequence[Word], vocabulary: Vocabulary) -> list[Sound]:
@@ -144,52 +97,3 @@ def _as_one(left: Sound, right: Sound) -> Sound | None:
             if any(sound.is_kind_of(other) for other in broad.classes if other not in narrow.classes):
                 return Sound(left.start, right.end, tuple(dict.fromkeys((sound, *narrow.classes, *broad.classes))))
     return None
-
-
-def _words_in_context(corpus: Tokens, vocabulary: Vocabulary) -> tuple[list[Word], Ints]:
-    """The distinct words, and each token's number. Words outside the vocabulary are alike but for their role."""
-
-    def reduced(word: Word) -> Word:
-        if word.lemma in ARTICLES and word.role is Role.GLUE:
-            return Word("a", Role.GLUE)
-        return word if word.lemma in vocabulary.words else Word("", word.role)
-
-    entries = look_up(corpus.vocabulary, vocabulary.language)
-    plain = list(map(reduced, entries))
-    words, numbers = number_distinct([*plain, *(word._replace(participle=False) for word in plain), Word("")])
-    ids = numbers[corpus.ids]
-    if vocabulary.language != "en":
-        return words, ids
-
-    def at(offset: int, flags: Sequence[bool]) -> Flags:
-        """For each token, the flag of the one `offset` places on in its caption."""
-        return np.roll(np.array(flags, bool)[corpus.ids], -offset) & (before >= -offset) & (after >= offset)
-
-    before = ranges(np.zeros_like(corpus.lengths), corpus.lengths)
-    after = corpus.lengths.repeat(corpus.lengths) - before - 1
-    # In "a woman singing birds chirping" the participle has its own subject, and the birds their own verb.
-    subjects, verbs = list(map(can_be_subject, corpus.vocabulary)), [word.verb for word in entries]
-    taken = at(-1, subjects) & at(2, verbs)
-    ids[taken] = numbers[len(plain) + corpus.ids[taken]]
-    # In "near the fire a truck stops" the second article starts a clause.
-    articles = [form in ARTICLES for form in corpus.vocabulary]
-    ids[at(0, articles) & at(-2, articles) & at(-1, subjects)] = numbers[-1]
-    return words, ids
-
-
-def _stretches(words: list[Word], ids: Ints, caption: Ints, vocabulary: Vocabulary) -> tuple[Ints, Ints]:
-    """The positions of runs of the vocabulary's words with what may stand between them, and the runs' offsets."""
-    leads = {first for first, second in vocabulary.word_pairs if second not in vocabulary.openers}
-
-    def flags(test: Callable[[Word], bool]) -> Flags:
-        return np.array(list(map(test, words)), bool)[ids]
-
-    # A word from inside a phrase, as "and" is from "drum and bass", counts only after one that can lead to it.
-    led = np.roll(flags(lambda word: word.lemma in leads or word.role in (Role.GLUE, Role.BEFORE_VERB)), 1)
-    known = flags(lambda word: word.lemma in vocabulary.openers) | (led & flags(lambda word: bool(word.lemma)))
-    breaks = ~(known | flags(lambda word: word.role is not Role.NONE))
-    anchors = known.nonzero()[0]
-    runs = run_offsets(run_starts(breaks.cumsum(dtype=np.int32)[anchors], caption[anchors]))
-    firsts = anchors[runs[:-1]]
-    lengths = anchors[runs[1:] - 1] + 1 - firsts
-    return ranges(firsts, lengths), offsets_of(lengths)

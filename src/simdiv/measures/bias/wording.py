@@ -1,6 +1,7 @@
 """What matching needs to know of a word beyond its lemma. Outside English, that is only where the pauses are."""
 
 from enum import Enum, auto
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -46,8 +47,8 @@ class Word(NamedTuple):
 
 def words_and_pauses(text: str) -> list[str]:
     """`words(text)`, with a `PAUSE` for any punctuation that parts clauses or the items of a list."""
-    if text.isalnum():
-        return words(text)
+    if (bare := text.rstrip(".,")).isalnum():
+        return words(bare) if bare == text else [*words(bare), PAUSE]
     first, *others = map(words, _PAUSES.split(text))
     return list(chain(first, *([PAUSE, *piece] for piece in others)))
 
@@ -64,6 +65,7 @@ def can_be_subject(form: str) -> bool:
     return noun or form in ("is", "are", "someone", "somebody")
 
 
+@lru_cache(maxsize=1 << 15)
 def _english(form: str, lemma: str) -> Word:
     readings = english_readings(form)
     if lemma in ARTICLES or lemma == "be":

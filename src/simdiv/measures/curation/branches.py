@@ -17,6 +17,7 @@ from simdiv.core.arrays import (
     Flags,
     Ints,
     blocks_of,
+    in_company,
     offsets_of,
     owners,
     ranges,
@@ -24,7 +25,10 @@ from simdiv.core.arrays import (
     run_starts,
     sizes,
     sort_with_order,
+    take_segments,
 )
+
+_PART_MEMBERS, _MOST_PARTS = 1 << 18, 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,18 +67,25 @@ class Branches:
             part = slice(self.offsets[branches.start], self.offsets[branches.stop])
             yield type(self)(offsets_of(self.sizes[branches]), self.sets[part], self.places[part], self.skipped[part])
 
-    def forked(self, words: Ints, vocabulary: int, choices: Ints) -> tuple[Self, Ints]:
-        """Each member goes on with each of its next `choices` words. Also gives each new branch's parent."""
-        places = ranges(self.places, choices)
-        members = owners(offsets_of(choices))
-        keys, order = sort_with_order(self.of_member[members] * np.int64(vocabulary) + words[places])
-        starts = run_starts(keys)
-        in_company = ~starts
-        in_company[:-1] |= ~starts[1:]
-        order, offsets = order[in_company], run_offsets(starts[in_company])
-        members, places = members[order], places[order]
-        skipped = self.skipped[members] + (places - self.places[members])
-        return type(self)(offsets, self.sets[members], places + 1, skipped), self.of_member[members[offsets[:-1]]]
+    def forked(self, words: Ints, vocabulary: int, choices: Ints) -> Iterator[tuple[Self, Ints]]:
+        """Each member goes on with each of its next `choices` words. Many new branches come in several parts.
+
+        Also gives each new branch's parent.
+        """
+        chosen, offsets = take_segments(words, self.places, choices)
+        parts = min(len(chosen) // _PART_MEMBERS + 1, _MOST_PARTS)
+        part_of = (chosen % parts).astype(np.int8)
+        for part in range(parts):
+            own = (part_of == part).nonzero()[0]
+            members = owners(offsets) if parts == 1 else offsets.searchsorted(own, "right") - 1
+            keys, order = sort_with_order(self.of_member[members] * np.int64(vocabulary) + chosen[own])
+            kept = in_company(starts := run_starts(keys))
+            own, member, bounds = own[order[kept]], members[order[kept]], run_offsets(starts[kept])
+            passed = (own - offsets[member]).astype(np.int32)
+            forks = type(self)(
+                bounds, self.sets[member], self.places[member] + passed + 1, self.skipped[member] + passed
+            )
+            yield forks, self.of_member[member[bounds[:-1]]]
 
     def pair_counts(self, leads: Flags) -> Ints:
         count = self.totals(leads)

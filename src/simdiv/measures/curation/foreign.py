@@ -1,6 +1,7 @@
 """Captions made of words that the dataset's language lacks: gibberish, or another language."""
 
 import re
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -23,7 +24,7 @@ _MASHED = re.compile("|".join((r"^[^aeiouy]{5,}$|[^aeiouy]{7}|q[^aeiou]", *_RUNS
 _DRAWN_OUT = re.compile(r"(.)\1+")  # "brrrr" and "pssst" are sounds
 
 
-def unreadable(texts: list[str], words: Tokens, language: str) -> dict[str, list[int]] | None:
+def unreadable(texts: Sequence[str], words: Tokens, language: str) -> dict[str, list[int]] | None:
     """A dictionary picks out the few suspects, and only those go to the language identifier.
 
     None if the dataset as a whole is not in this language.
@@ -35,7 +36,7 @@ def unreadable(texts: list[str], words: Tokens, language: str) -> dict[str, list
         return {}
     counted = np.array([word.replace("'", "").isalpha() or not word.isascii() for word in words.vocabulary], bool)
     unknown = counted & _unknown(words.vocabulary, counted, language)
-    strange, total = words.keeping(unknown), words.keeping(counted).lengths
+    strange, total = words.keeping(unknown), words.counts_of(counted)
     suspects = ((5 * strange.lengths >= 2 * total) & (total > 0)).nonzero()[0].tolist()
     if len(suspects) > _MOST_FOREIGN * len(texts):
         some = suspects[:: len(suspects) // _GLANCE + 1]
@@ -45,7 +46,7 @@ def unreadable(texts: list[str], words: Tokens, language: str) -> dict[str, list
             return None
     gibberish, foreign = [], []
     for place in suspects:
-        own = [words.vocabulary[word] for word in strange.ids[strange.offsets[place] : strange.offsets[place + 1]]]
+        own = strange.spelt(place)
         if 2 * sum(map(_is_mashed, own)) >= total[place]:
             gibberish.append(place)
         elif language == "en" and not _ONLY_ENGLISH.isdisjoint(texts[place].lower().split()):

@@ -1,6 +1,6 @@
 """Captions that are none, each with its reason. Every rule would rather miss junk than flag a real caption."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from simdiv.text.fluency.lexicon import ARTICLES
 from simdiv.text.special_tokens import without_special_tokens
 from simdiv.text.tokens import Tokens
 
+_BLOCK_TOKENS = 1 << 18
 _LONGEST_LOOP = 30  # words in the stretch that repeats
 _NEVER_LAST = ARTICLES | {"and", "or", "but", "of", "its", "their", "whilst", "because", "followed"}
 _NEVER_LAST_WITHOUT_STOP = {"with", "as", "is", "are", "while", "from", "at", "to", "for", "during", "into", "onto"}
@@ -19,7 +20,7 @@ _NEVER_LAST_WITHOUT_STOP = {"with", "as", "is", "are", "while", "from", "at", "t
 Found = Iterator[tuple[str, Iterable[int]]]
 
 
-def find_junk(texts: list[str], words: Tokens, language: str) -> dict[int, str]:
+def find_junk(texts: Sequence[str], words: Tokens, language: str) -> dict[int, str]:
     """The first reason that applies, by the caption's place, in that order."""
     unusual = np.fromiter(map(bool, map(UNUSUAL_CHARACTER.search, texts)), bool, len(texts))
     strange = unreadable(texts, words, language)
@@ -27,7 +28,7 @@ def find_junk(texts: list[str], words: Tokens, language: str) -> dict[int, str]:
         ("special token", _with_special_tokens(texts, _places(unusual))),
         *_by_pattern(texts, words, unusual),
         ("placeholder", _placeholders(words)),
-        ("loop", _loops(words)),
+        ("loop", (run.start + own for run, block in words.blocks(_BLOCK_TOKENS) for own in _loops(block))),
         *(strange or {}).items(),
         ("cut off", _cut_off(texts, words) if language == "en" and strange is not None else ()),
     ]
@@ -38,7 +39,7 @@ def _places(flags: Flags) -> list[int]:
     return flags.nonzero()[0].tolist()
 
 
-def _with_special_tokens(texts: list[str], suspects: list[int]) -> list[int]:
+def _with_special_tokens(texts: Sequence[str], suspects: list[int]) -> list[int]:
     with collected_warnings():
         bare = without_special_tokens([texts[place] for place in suspects])
     return [place for place, text in zip(suspects, bare, strict=True) if text != texts[place]]
@@ -49,25 +50,19 @@ def _among(words: Tokens, wanted: Iterable[str]) -> Flags:
     return np.isin(np.arange(len(words.vocabulary)), words.numbers_of(list(wanted)))
 
 
-def _by_pattern(texts: list[str], words: Tokens, unusual: Flags) -> Found:
+def _by_pattern(texts: Sequence[str], words: Tokens, unusual: Flags) -> Found:
     for reason, clues, expression in PATTERNS:
         suspect = unusual.copy()
-        suspect[words.caption_of_token[_among(words, clues.split()).take(words.ids)]] = True
+        suspect[words.captions_at(_among(words, clues.split())[words.ids].nonzero()[0])] = True
         yield reason, [place for place in _places(suspect) if expression.search(texts[place].replace("’", "'"))]
 
 
-def _spelt(words: Tokens, caption: int) -> list[str]:
-    return [words.vocabulary[word] for word in words.ids[words.offsets[caption] : words.offsets[caption + 1]]]
-
-
-def _placeholders(words: Tokens) -> list[int]:
+def _placeholders(words: Tokens) -> Iterator[int]:
     """Also captions without a letter."""
-    lettered = words.keeping(np.array([not word.replace("_", "0").isdigit() for word in words.vocabulary], bool))
-    others = lettered.keeping(~_among(words, " ".join(PLACEHOLDERS).split()))
-    suspects = _places(others.lengths == 0)
-    return [
-        place for place in suspects if " ".join(_spelt(lettered, place)) in PLACEHOLDERS or not lettered.lengths[place]
-    ]
+    lettered = np.array([not word.replace("_", "0").isdigit() for word in words.vocabulary], bool)
+    suspects = (words.counts_of(lettered & ~_among(words, " ".join(PLACEHOLDERS).split())) == 0).nonzero()[0]
+    bare = words.take(suspects).keeping(lettered)
+    return (place for own, place in enumerate(suspects) if " ".join(bare.spelt(own)) in ("", *PLACEHOLDERS))
 
 
 def _loops(words: Tokens) -> Ints:
@@ -85,12 +80,12 @@ def _loops(words: Tokens) -> Ints:
     return np.concatenate(found) if found else np.empty(0, np.int64)
 
 
-def _cut_off(texts: list[str], words: Tokens) -> Iterator[int]:
+def _cut_off(texts: Sequence[str], words: Tokens) -> Iterator[int]:
     """It stops at a word that needs another."""
     captions = (words.lengths > 1).nonzero()[0]
     doubtful = _among(words, _NEVER_LAST | _NEVER_LAST_WITHOUT_STOP | {"by", "in"})
     for place in captions[doubtful[words.ids[words.offsets[captions + 1] - 1]]].tolist():
-        *before, last = _spelt(words, place)
+        *before, last = words.spelt(place)
         text = texts[place].rstrip()
         if last == "a" and text.rstrip(".").endswith("A") and not text.isupper():
             continue  # the note, or the letter

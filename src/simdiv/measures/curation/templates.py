@@ -78,13 +78,14 @@ def _frequent(tokens: Tokens, openings: bool) -> dict[Words, int]:
 
 
 def _holding(tokens: Tokens, words: Words, at_start: bool) -> Ints:
+    """The captions that hold the phrase."""
     if at_start:
-        starts = tokens.offsets[:-1][tokens.lengths > 0]
+        starts = tokens.offsets[:-1][tokens.lengths >= len(words)]
     else:
         rarest = int(tokens.frequencies[list(words)].argmin())
-        starts = (tokens.ids[rarest:] == words[rarest]).nonzero()[0]
-    starts = starts[starts + len(words) <= tokens.offsets[1:][tokens.caption_of_token[starts]]]
+        starts = (tokens.ids[rarest : len(tokens.ids) - len(words) + rarest + 1] == words[rarest]).nonzero()[0]
     for place, word in enumerate(words):
         starts = starts[tokens.ids[starts + place] == word]
-    captions = tokens.caption_of_token[starts]
-    return captions[run_starts(captions)]
+    captions = tokens.captions_at(starts)
+    captions = captions[starts + len(words) <= tokens.offsets[captions + 1]]
+    return captions[run_starts(captions)].astype(np.int32)

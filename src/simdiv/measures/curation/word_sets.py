@@ -2,7 +2,20 @@
 
 import numpy as np
 
-from simdiv.core.arrays import Flags, Floats, Ints, blocks_of, number_segments, ranges, run_offsets, run_starts, sizes
+from simdiv.core.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    blocks_of,
+    distinct_within,
+    number_hashed,
+    offsets_of,
+    ranges,
+    run_offsets,
+    run_starts,
+    sizes,
+    sort_with_order,
+)
 from simdiv.core.errors import InputError
 from simdiv.measures.curation.branches import Branches
 from simdiv.measures.curation.likeness import Matches
@@ -21,18 +34,19 @@ class WordSets:
 
     def __init__(self, tokens: Tokens, threshold: float) -> None:
         self.threshold, self.end_mark = threshold, len(tokens.vocabulary)
-        ranks = tokens.frequencies.argsort(kind="stable").argsort()
-        bits, captions = self.end_mark.bit_length(), np.arange(len(tokens))
-        keys = np.concatenate(
-            (captions.repeat(tokens.lengths) << bits | ranks.take(tokens.ids), captions << bits | self.end_mark)
-        )
-        keys.sort()
-        self.words = (keys[run_starts(keys)] & ((1 << bits) - 1)).astype(np.int32)
-        self.offsets = np.append(0, (self.words == self.end_mark).nonzero()[0] + 1)
-        self.sizes = sizes(self.offsets) - 1
-        # Each word flips one bit, so two sets differ in at least as many words as their sketches do in bits.
-        self.sketches = np.bitwise_xor.reduceat(1 << (self.words & 63).astype(np.uint64), self.offsets[:-1])
-        self.kinds = number_segments(self.words, self.offsets)[1]  # equal sets share a number
+        ranks = tokens.frequencies.argsort(kind="stable").argsort().astype(np.int32)
+        words, filled = np.empty(len(tokens.ids) + len(tokens), np.int32), 0
+        self.sizes, self.sketches = np.empty(len(tokens), np.int32), np.empty(len(tokens), np.uint64)
+        for captions, block in tokens.blocks():
+            marked = np.insert(ranks.take(block.ids), block.offsets[1:], self.end_mark)
+            own, counts = distinct_within(marked, block.offsets + np.arange(len(block) + 1))
+            words[filled : (filled := filled + len(own))], self.sizes[captions] = own, counts - 1
+            # Each word flips one bit, so two sets differ in at least as many words as their sketches do in bits.
+            self.sketches[captions] = np.bitwise_xor.reduceat(
+                1 << (own & 63).astype(np.uint64), offsets_of(counts)[:-1]
+            )
+        self.words, self.offsets = words[:filled], offsets_of(self.sizes + 1).astype(np.int32)
+        self.kinds = number_hashed(self.words, self.offsets, self.sketches)  # equal sets share a number
 
     def jaccard(self, left: Ints, right: Ints) -> Floats:
         total = self.sizes[left] + self.sizes[right]
@@ -52,7 +66,7 @@ class WordSets:
     def search(self, seeking: Flags, offered: Flags, *, within: Ints | None = None, earlier: bool = False) -> Matches:
         worded = self.sizes > 0
         search = _Search(self, seeking & worded, offered & worded, earlier)
-        return search.run(np.zeros(len(worded), np.int64) if within is None else within)
+        return search.run(np.zeros(len(worded), np.int8) if within is None else within)
 
 
 class _Search:
@@ -61,53 +75,67 @@ class _Search:
     def __init__(self, sets: WordSets, seeking: Flags, offered: Flags, earlier: bool) -> None:
         self.sets, self.offered, self.earlier, self.steps = sets, offered, earlier, 0
         self.best = np.where(seeking, np.nextafter(sets.threshold, 0), 1)
-        self.nearest = np.full(len(seeking), -1)
-        self.most_skipped = (sets.sizes * (1 - sets.threshold) + 1e-9).astype(np.int64)
+        self.nearest = np.full(len(seeking), -1, np.int32)
+        self.most_skipped = (sets.sizes * (1 - sets.threshold) + 1e-9).astype(np.int32)
 
     def run(self, within: Ints) -> Matches:
-        members = self._without_copies(within)
+        members = self._without_copies(within).astype(np.int32)
         roots = run_offsets(run_starts(within[members]))
         waiting = [Branches(roots, members, self.sets.offsets[members], np.zeros_like(members))]
         while waiting:
-            if len(branches := waiting.pop()):
-                waiting += self._step(branches).batches(_BATCH_MEMBERS)
+            branches = waiting.pop()
+            if len(batches := list(branches.batches(_BATCH_MEMBERS))) > 1:
+                waiting += batches
+            elif batches:
+                waiting += self._step(branches)
         return Matches(self.nearest, self.best)
 
     def _without_copies(self, within: Ints) -> Ints:
         """Matches equal sets, and returns the captions that are still seeking or that stand for their copies."""
-        captions = np.arange(len(within))
-        kinds = number_segments(within * np.int64(len(within)) + self.sets.kinds, np.arange(len(within) + 1))[1]
-        first_offered = np.full(len(within), len(within))
-        np.minimum.at(first_offered, kinds[self.offered], captions[self.offered])
-        originals = first_offered[kinds]
+        kinds, by_kind = sort_with_order(self.sets.kinds)
+        runs = run_offsets(run_starts(kinds, within[by_kind]))
+        first_offered = np.minimum.reduceat(np.where(self.offered[by_kind], by_kind, len(within)), runs[:-1])
+        originals, captions = np.empty_like(self.nearest), np.arange(len(within), dtype=np.int32)
+        originals[by_kind] = first_offered.repeat(sizes(runs))
         copies = ((originals != captions) & (originals < len(within))).nonzero()[0]
         self._record(copies, originals[copies], np.ones(len(copies)))
         return ((self.best < 1) | (originals == captions)).nonzero()[0]
 
-    def _step(self, branches: Branches) -> Branches:
+    def _step(self, branches: Branches) -> list[Branches]:
         """Compares the members of those branches for which that is cheapest, and returns the forks of the others."""
-        is_large = branches.pair_counts(self._leads(branches)) > _FEW_PAIRS * branches.sizes
+        is_large = self._pair_counts(branches) > _FEW_PAIRS * branches.sizes
         self._compare_members(branches.only(~is_large))
         if not len(large := branches.only(is_large)):
-            return large
-        # Where a template makes most pairs near, this one guess settles nearly every member.
-        self._compare(large.sets, large.sets[self._most_promising(large)].repeat(large.sizes))
-        large = large.only(large.pair_counts(self._leads(large)) > 0)
+            return []
+        self._guess(large)
+        pairs = self._pair_counts(large)
+        large, pairs = large.only(pairs > 0), pairs[pairs > 0]
         left = self.sets.offsets[large.sets + 1] - large.places
         choices = np.minimum(self.most_skipped[large.sets] - large.skipped + 1, left)
         self._spend(_STEPS_A_MEMBER * choices.sum())
-        forks, parents = large.forked(self.sets.words, self.sets.end_mark + 1, choices)
-        pairs, fork_pairs = large.pair_counts(self._leads(large)), forks.pair_counts(self._leads(forks))
-        pays = (np.bincount(parents, fork_pairs, len(large)) < pairs) | (pairs > _HOPELESS_PAIRS)
+        parts, pairs_in_forks = [], np.zeros(len(large))
+        for forks, parents in large.forked(self.sets.words, self.sets.end_mark + 1, choices):
+            pairs_in_forks += np.bincount(parents, own_pairs := self._pair_counts(forks), len(large))
+            parts.append((forks.only(own_pairs > 0), parents[own_pairs > 0]))
+        pays = (pairs_in_forks < pairs) | (pairs > _HOPELESS_PAIRS)
         pays &= left[large.offsets[:-1]] > 0  # past the end mark there is nothing to fork on
         self._compare_members(large.only(~pays))
-        return forks.only(pays[parents] & (fork_pairs > 0))
+        return [forks.only(pays[parents]) for forks, parents in parts]
 
-    def _most_promising(self, branches: Branches) -> Ints:
-        """In each branch, the first offered member among those that skipped the fewest words."""
+    def _pair_counts(self, branches: Branches) -> Ints:
+        return branches.pair_counts(self._leads(branches))
+
+    def _guess(self, branches: Branches) -> None:
+        """Compares all members with their branch's first offered one among those that skipped the fewest words.
+
+        Where a template makes most pairs near, this one guess settles nearly every member.
+        """
         count = len(branches.sets)
         skipped = np.where(self.offered[branches.sets], branches.skipped, 1 << 30)
-        return np.minimum.reduceat(skipped * count + np.arange(count), branches.offsets[:-1]) % max(count, 1)
+        firsts = np.minimum.reduceat(skipped * np.int64(count) + np.arange(count), branches.offsets[:-1]) % count
+        guesses = branches.sets[firsts].repeat(branches.sizes)
+        for start in range(0, count, _BLOCK_PAIRS):
+            self._compare(branches.sets[start:][:_BLOCK_PAIRS], guesses[start:][:_BLOCK_PAIRS])
 
     def _leads(self, branches: Branches) -> Flags:
         """As few members as possible, such that every pair that could improve a match has one of them."""
@@ -117,7 +145,7 @@ class _Search:
         # The larger of two sets has at least as many words of its own as the smaller.
         may_be_smaller = (size - skipped) / (size + skipped) >= self.sets.threshold
         kinds = hopeful, may_be_smaller, offered
-        rarest = np.argmin([branches.totals(kind) for kind in kinds], axis=0).repeat(branches.sizes)
+        rarest = np.argmin([branches.totals(kind) for kind in kinds], axis=0).astype(np.int8).repeat(branches.sizes)
         return np.where(rarest == 0, hopeful, np.where(rarest == 1, may_be_smaller, offered))
 
     def _compare_members(self, branches: Branches) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from simdiv.core.arrays import Ints, offsets_of
+from simdiv.core.arrays import Ints
 from simdiv.measures.diversity.formulas import mattr
 from simdiv.text.tokens import Tokens
 
@@ -22,9 +22,9 @@ def top_words(corpus: Tokens, most: int) -> list[dict[str, Any]]:
 
 def vocabulary_growth(gaps_back: Ints) -> list[dict[str, int]]:
     """The number of distinct words among the first so many."""
-    types = offsets_of(gaps_back > len(gaps_back))
+    firsts = (gaps_back > len(gaps_back)).nonzero()[0]
     stops = np.unique(np.linspace(0, len(gaps_back), _CURVE_POINTS).astype(int))
-    return [{"tokens": int(stop), "types": int(types[stop])} for stop in stops]
+    return [{"tokens": int(stop), "types": int(firsts.searchsorted(stop))} for stop in stops]
 
 
 def mattr_by_window(gaps_back: Ints) -> list[dict[str, float]]:

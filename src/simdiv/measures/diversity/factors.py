@@ -4,13 +4,15 @@
 """
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
-from simdiv.core.arrays import Ints
+from simdiv.core.arrays import Flags, Ints
 
-_SHORT = 254  # tokens, so that a length fits in a byte
-_FEWEST_TOKENS = 8000
-_LEFT_TO_PYTHON = 0.02  # the share of starts for which more steps would cost more than they save
-_BLOCK = 1 << 17
+_WINDOW = 248  # tokens: a multiple of 8, whose counts fit in a byte
+_SPACING = 1000  # tokens between two readers
+_FEWEST_READERS = 4  # fewer are slower than Python
+_EACH_BYTE = 0x0101010101010101
 
 
 def count_factors(gaps: Ints, threshold: float) -> float:
@@ -20,10 +22,10 @@ def count_factors(gaps: Ints, threshold: float) -> float:
 
     The unfinished last stretch counts as (1 − TTR) / (1 − threshold). `gaps` is (tokens,).
     """
-    short_lengths, gap_of = _short_lengths(gaps, threshold), gaps.data
+    known, gap_of = _known_lengths(gaps, threshold), gaps.data
     factors = start = 0
     while start < len(gaps):
-        if (tokens := short_lengths[start]) > _SHORT:
+        if not 0 < (tokens := known[start]) < _WINDOW:
             types = 0
             for tokens, gap in enumerate(gap_of[start:], start=1):
                 types += gap >= tokens
@@ -35,28 +37,35 @@ def count_factors(gaps: Ints, threshold: float) -> float:
     return factors
 
 
-def _short_lengths(gaps: Ints, threshold: float) -> bytes:
-    """The length of the factor that would start at each token, or `_SHORT + 1` if it is left open.
+def _known_lengths(gaps: Ints, threshold: float) -> bytes:
+    """For each token, the length of the factor that starts there: 0 if not worked out, and `_WINDOW` if too long.
 
-    Each factor starts where the last one ended, which arrays cannot follow. But trying every start at once, a byte
-    each, is still faster than reading the text in Python: step `ahead` adds one token to every start's stretch. The
-    result is (tokens,), `repeats` and `unfinished` are (starts in a block,), and `repeats_needed[k − 1]` is the fewest
-    repeats r with (k − r) / k ≤ threshold.
+    Each factor starts where the last one ended, which arrays cannot follow. But readers who begin at different places
+    soon fall into step, since factors that overlap tend to end at the same repeat. So many readers set out at once, a
+    factor at a time, and each stops where another has been. Together they pass nearly every true start.
+
+    `needed[k − 1]` is the fewest repeats r with (k − r) / k ≤ threshold, and `repeats` is (readers, `_WINDOW`).
     """
-    if len(gaps) < _FEWEST_TOKENS:
-        return bytes([_SHORT + 1]) * len(gaps)
-    sizes = np.arange(1, _SHORT + 1)
-    repeats_needed = ((sizes[:, None] - sizes) / sizes[:, None] <= threshold).argmax(axis=1) + 1
-    padded = np.concatenate((np.minimum(gaps, 255), np.full(_SHORT, 255)), dtype=np.uint8, casting="unsafe")
-    lengths = np.ones(len(gaps), np.uint8)
-    for start in range(0, len(gaps), _BLOCK):
-        own = lengths[start : start + _BLOCK]
-        repeats, unfinished = np.zeros_like(own), np.ones(len(own), bool)
-        for ahead, needed in enumerate(repeats_needed.tolist()):
-            repeats += (padded[start + ahead :][: len(own)] <= ahead).view(np.uint8)
-            unfinished &= repeats < needed
-            own += unfinished.view(np.uint8)
-            if ahead % 8 == 7 and np.count_nonzero(unfinished) < _LEFT_TO_PYTHON * len(own):
-                break
-        own[unfinished] = _SHORT + 1
+    starts = np.arange(0, len(gaps), _SPACING)
+    if len(starts) < _FEWEST_READERS:
+        return bytes(len(gaps))
+    sizes = np.arange(1, _WINDOW + 1)
+    needed = (((sizes[:, None] - sizes) / sizes[:, None] <= threshold).argmax(axis=1) + 1).astype(np.uint8)
+    needed[-1], small_sizes = 0, sizes.astype(np.uint8)
+    clipped, lengths = np.full(len(gaps) + _WINDOW, 255, np.uint8), np.zeros(len(gaps) + _WINDOW, np.uint8)
+    np.minimum(gaps, 255, out=clipped[: len(gaps)], casting="unsafe")
+    windows, lengths[len(gaps) :] = sliding_window_view(clipped, _WINDOW), _WINDOW
+    while len(starts) >= _FEWEST_READERS:
+        repeats = _running_counts(windows[starts] < small_sizes)
+        lengths[starts] = found = (repeats >= needed).argmax(axis=1) + 1
+        starts += found
+        starts = starts[lengths[starts] == 0]
     return lengths.tobytes()
+
+
+def _running_counts(flags: Flags) -> NDArray[np.uint8]:
+    """`flags.cumsum(axis=1)`, three times as fast: one product adds each of eight bytes to all that follow it."""
+    eights = flags.view("<u8")
+    eights *= _EACH_BYTE
+    eights[:, 1:] += (eights[:, :-1] >> 56).cumsum(axis=1) * _EACH_BYTE
+    return eights.view(np.uint8)

@@ -2,10 +2,22 @@
 
 import numpy as np
 
-from simdiv.core.arrays import Floats, Ints, owners, ratio, run_starts, sizes
+from simdiv.core.arrays import (
+    BLOCK,
+    Floats,
+    Ints,
+    count_distinct_within,
+    offsets_of,
+    ratio,
+    run_offsets,
+    run_starts,
+    segment_blocks,
+    sizes,
+    sort_with_order,
+)
 from simdiv.core.errors import undefined
 from simdiv.measures.diversity.factors import count_factors
-from simdiv.text.ngrams import count_distinct, ngram_totals
+from simdiv.text.ngrams import count_distinct
 from simdiv.text.tokens import Tokens
 
 
@@ -18,34 +30,45 @@ def ttr(corpus: Tokens) -> float:
 
 def local_ttr(corpus: Tokens, clip_offsets: Ints) -> Floats:
     """The TTR of each clip's captions taken together."""
-    (words, positions), offsets = corpus.by_word, corpus.offsets[clip_offsets]
-    clips = owners(offsets).take(positions)
-    return ratio(np.bincount(clips, run_starts(words, clips), len(offsets) - 1), sizes(offsets))
+    offsets = corpus.offsets[clip_offsets]
+    return ratio(count_distinct_within(corpus.ids, offsets), sizes(offsets))
 
 
-def repeat_gaps(corpus: Tokens) -> tuple[Ints, Ints]:
-    """For each token, how far back and how far ahead the same word next stands; past the text's end if nowhere."""
-    words, positions = corpus.by_word
-    gaps = np.full(len(words) + 1, len(words) + 1, np.int32)
-    gaps[1:-1] = np.where(words[1:] == words[:-1], sizes(positions), len(words) + 1)
-    back, ahead = np.empty((2, len(words)), np.int32)
-    back[positions], ahead[positions] = gaps[:-1], gaps[1:]
-    return back, ahead
+def repeat_gaps(corpus: Tokens, order: Ints | None = None) -> tuple[Ints, Ints]:
+    """For each token, how far back and how far ahead the same word next stands; past the text's end if nowhere.
+
+    The text is the captions in this `order`.
+    """
+    tokens = len(corpus.ids)
+    back, ahead = np.empty(tokens, np.int32), np.full(tokens + 1, tokens + 1, np.int32)
+    latest = np.full(len(corpus.vocabulary), -tokens - 1)
+    for captions, block, _ in segment_blocks(corpus.offsets if order is None else offsets_of(corpus.lengths[order])):
+        words, positions = sort_with_order(corpus.ids[block] if order is None else corpus.take(order[captions]).ids)
+        positions += block.start
+        runs = run_offsets(run_starts(words))
+        before, distinct = np.roll(positions, 1), words[runs[:-1]]
+        before[runs[:-1]], latest[distinct] = latest[distinct], positions[runs[1:] - 1]
+        back[positions] = ahead[np.maximum(before, -1)] = (positions - before).astype(np.int32)
+    return back, ahead[:-1]  # the last entry took the gaps of words that had not stood before
 
 
 def mattr(gaps_back: Ints, window: int) -> float:
     """Moving-average TTR (Covington and McFall 2010), in O(n).
 
-    A token adds a type to each window that starts after its word's previous occurrence and reaches the token.
+    A token adds a type to each window that starts after its word's previous occurrence and reaches the token. Those
+    are min(gap, window), less any that would start before the text or end after it.
     """
     tokens = len(gaps_back)
     if tokens < window:
         return undefined("mattr", f"the window is {window} words and the captions have {tokens}.")
-    windows = tokens - window + 1
-    positions = np.arange(tokens, dtype=np.int32)
-    before_first_start = np.maximum(positions - np.minimum(gaps_back, window), -1)
-    types = np.maximum(np.minimum(positions, windows - 1) - before_first_start, 0).sum(dtype=np.int64)
-    return int(types) / (windows * window)
+    windows, types = tokens - window + 1, 0
+    for start in range(0, tokens, BLOCK):
+        reached = np.minimum(gaps_back[start : start + BLOCK], window)
+        if start < window or start + BLOCK > windows:
+            positions = np.arange(start, start + len(reached), dtype=np.int32)
+            reached = np.maximum(np.minimum(positions, windows - 1) - np.maximum(positions - reached, -1), 0)
+        types += int(reached.sum(dtype=np.int64))
+    return types / (windows * window)
 
 
 def mtld(gaps_back: Ints, gaps_ahead: Ints, threshold: float) -> float:
@@ -70,8 +93,8 @@ def expected_ttr(frequencies: Ints, draws: int, key: str) -> float:
 
 def distinct_n(corpus: Tokens) -> dict[str, float]:
     """Distinct n-grams over all n-grams (Li et al. 2016), for n from 1 to 4."""
-    shares, totals = {}, ngram_totals(corpus.lengths).sum(axis=1).tolist()
-    for n, (types, total) in enumerate(zip(count_distinct(corpus), totals, strict=True), start=1):
-        key = f"distinct_{n}"
+    shares = {}
+    for n, types in enumerate(count_distinct(corpus), start=1):
+        key, total = f"distinct_{n}", int(np.maximum(corpus.lengths - (n - 1), 0).sum())
         shares[key] = types / total if total else undefined(key, f"no caption has {n} or more words.")
     return shares

@@ -6,6 +6,12 @@ from simdiv.core.keys import Key, count_key
 
 _share = partial(Key, better=None)
 
+_SELF_BLEU = _share(
+    "self_bleu",
+    "Self-BLEU",
+    "A caption's BLEU-4 against all the others: higher where they share their phrases, and in a larger corpus.",
+)
+
 KEYS = (
     _share("ttr", "TTR", "Type-token ratio: different words over all words; it falls as a corpus grows.", style=".2%"),
     _share("local_ttr", "Local TTR", "Different words over all words, within one clip's captions.", style=".2%"),
@@ -28,7 +34,7 @@ KEYS = (
         _share(f"distinct_{n}", f"Distinct-{n}", f"Different {runs} over all of them; it falls as a corpus grows.")
         for n, runs in enumerate(("words", *(f"runs of {n} words" for n in (2, 3, 4))), start=1)
     ),
-    _share("self_bleu", "Self-BLEU", "A caption's BLEU-4 against all the others; it rises as a corpus grows."),
+    _SELF_BLEU,
     _share("local_self_bleu", "Local self-BLEU", "A caption's BLEU-4 against the others of its list."),
     count_key("vocab_size", "Vocabulary", "The number of different words."),
     count_key("token_count", "Words", "The number of words."),
@@ -40,7 +46,7 @@ KEYS = (
 
 # The audit gives these at an equal number of captions.
 BEYOND_WORDS = (
-    _share("self_bleu", "Self-BLEU", "Higher where captions share their phrases."),
+    _SELF_BLEU,
     count_key("compression_ratio", "Compression ratio", "Higher where the text repeats itself.", ".2f"),
     count_key("vendi_score", "Vendi score", "The effective number of different meanings.", ".1f"),
 )

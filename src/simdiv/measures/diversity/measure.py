@@ -60,10 +60,11 @@ def measure_diversity(captions: Clips, options: DiversityOptions, store: Store) 
     )
     values, settings = dict(measure_ttr(captions, tokens).values), _settings(options)
     gaps_back, gaps_ahead = formulas.repeat_gaps(
-        tokens if options.order == "given" else tokens.take(mixed_order(captions.words))
+        tokens, mixed_order(captions.words) if options.order == "mixed" else None
     )
     values["mattr"] = formulas.mattr(gaps_back, options.window)
     values["mtld"] = formulas.mtld(gaps_back, gaps_ahead, options.mtld_threshold)
+    del gaps_ahead
     values["hdd"] = formulas.expected_ttr(tokens.frequencies, options.hdd_draws, "hdd")
     if options.sample_size is not None:
         values["ttr_at_size"] = formulas.expected_ttr(tokens.frequencies, options.sample_size, "ttr_at_size")
@@ -115,8 +116,8 @@ def _sentence_lengths(words: Tokens) -> Ints:
     """Split at white space, as in the paper; in tokens where the script has no spaces."""
     if not UNSPACED_CHARACTER.search("".join(word for word in words.vocabulary if not word.isascii())):
         return words.chunk_counts
-    unspaced = words.keeping(np.array([bool(UNSPACED_CHARACTER.match(word)) for word in words.vocabulary]))
-    return np.where(unspaced.lengths > 0, words.lengths, words.chunk_counts)
+    unspaced = words.counts_of(np.array([bool(UNSPACED_CHARACTER.match(word)) for word in words.vocabulary]))
+    return np.where(unspaced > 0, words.lengths, words.chunk_counts)
 
 
 def _settings(options: DiversityOptions) -> dict[str, object]:

@@ -4,6 +4,7 @@ import ast
 import csv
 import os
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib.util import find_spec
@@ -152,7 +153,7 @@ def _uniform_weights(encoder: "TokenEncoder") -> Floats:
     return weights
 
 
-def _idf_weights(encoder: "TokenEncoder", documents: list[str]) -> Floats:
+def _idf_weights(encoder: "TokenEncoder", documents: Sequence[str]) -> Floats:
     counts: Counter[int] = Counter()
     for start in range(0, len(documents), _IDF_BLOCK):
         counts.update(chain.from_iterable(map(set, encoder.token_ids(documents[start : start + _IDF_BLOCK]))))

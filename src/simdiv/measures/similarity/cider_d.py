@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from simdiv.core.arrays import Floats, Ints, ratio, sizes
+from simdiv.core.arrays import Floats, Ints, sizes
 from simdiv.core.errors import InputError, undefined
 from simdiv.core.inputs import as_text_rows, as_tuples
 from simdiv.core.keys import Key
@@ -36,6 +36,7 @@ class CiderCorpus:
         if not self._clips or not self.references.once(_has_idf):
             raise InputError("cider_corpus needs at least two different clips, or every IDF is 0.")
         self.references.once(_reference_vectors)
+        self.references.ptb_index.prepare_for_batches()
         self._rows = {clip: row for row, clip in enumerate(self._clips)}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -68,7 +69,7 @@ class _Vectors:
     def of(cls, counts: NgramCounts, idf: Floats) -> "_Vectors":
         weights, vector = counts.counts * idf, counts.captions * MAX_ORDER + counts.orders
         norms = np.sqrt(np.bincount(vector, weights * weights))
-        return cls(weights, ratio(np.ones(len(norms)), norms, otherwise=0.0)[vector])
+        return cls(weights, (1 / np.where(norms > 0, norms, np.inf))[vector])
 
 
 def cider_d(overlap: Overlap, own: _Vectors, references: _Vectors, reference_counts: Ints) -> Floats:

@@ -1,14 +1,15 @@
 """Text in lines: a table with any usual separator, an id and a caption on each line, or just a caption."""
 
 import csv
-import io
 import re
+from array import array
 from collections import Counter
 from collections.abc import Iterator
 from itertools import dropwhile, pairwise, zip_longest
 
 from simdiv.core.errors import InputError
-from simdiv.core.files import lines_of
+from simdiv.core.files import lines_of, lines_with_ends, numbered_lines
+from simdiv.core.texts import compact
 from simdiv.readers import values
 from simdiv.readers.columns import MAX_COLUMNS, Columns, Layout
 from simdiv.readers.formats.grid import Row, columns_of, filled, header_of
@@ -31,9 +32,9 @@ def read_plain(text: str, source: str, layout: Layout) -> Columns:
     """A caption a line, unless a known header, tabs or ids make it a table."""
     if (table := _table(text, source, layout, is_plain=True)) is not None:
         return table
-    every_line = lines_of(text)[: -1 if text.endswith(("\n", "\r")) else None]
-    lines = {number: line for number, line in enumerate(every_line, start=1) if line.strip() or layout.keep_empty_lines}
-    return Columns(source, {"caption": list(lines.values())}, list(lines), headed=False)
+    numbers = array("q")
+    lines = compact(numbered_lines(text, numbers, keep_empty=layout.keep_empty_lines))
+    return Columns(source, {"caption": lines}, numbers, headed=False)
 
 
 def _table(text: str, source: str, layout: Layout, is_plain: bool) -> Columns | None:
@@ -116,9 +117,7 @@ def _start_with_ids(lines: list[str]) -> bool:
 
 
 def _split_once(text: str, separator: str) -> Iterator[Row]:
-    return (
-        (number, list(line.strip().partition(separator)[::2])) for number, line in enumerate(lines_of(text), start=1)
-    )
+    return enumerate((list(line.strip().partition(separator)[::2]) for line in lines_with_ends(text)), start=1)
 
 
 def _split_off_ids(text: str) -> Iterator[Row]:
@@ -155,7 +154,7 @@ def _rows(text: str, source: str, layout: Layout, separator: str, quoting: int) 
     # Under a header such as `id, caption`, the spaces belong to the separator, and a quote may follow them.
     is_padded = layout.as_stored and f"{separator} " in lines_of(text[:_START])[0]
     reader = csv.reader(
-        io.StringIO(text, newline=""),
+        lines_with_ends(text),
         delimiter=separator,
         quoting=quoting,  # type: ignore[arg-type]
         skipinitialspace=is_padded or not layout.verbatim,

@@ -1,10 +1,12 @@
 """Finds the table in rows of cells, below any title and among any empty rows; and whether it has a header."""
 
+from array import array
 from collections.abc import Iterable, Sequence
 from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from simdiv.core.errors import InputError, some_of, warn
+from simdiv.core.texts import ColumnBuilder
 from simdiv.readers import values
 from simdiv.readers.columns import MAX_COLUMNS, Columns, Layout, numbered, simplified
 from simdiv.readers.values import Kind
@@ -84,13 +86,12 @@ def columns_of(source: str, rows: Iterable[Row], layout: Layout, unit: str = "li
         warn(f"{source}: taken as a title and left out: {unit} {some_of([number for number, _ in top[: start.row]])}.")
     if header and not start.known and any(values.word_count(cell) >= _SENTENCE for cell in header):
         warn(f"{source}: {unit} {line} was taken as the header, although it holds a sentence.")
-    cells: list[list[str]] = [[] for _ in (_trimmed(header) if header else first)]
-    numbers: list[int] = []
+    cells, numbers = [ColumnBuilder() for _ in (_trimmed(header) if header else first)], array("q")
     block = top[start.row + start.is_header :] + list(islice(rest, _BLOCK))
     while block:
         if ragged and not header:
             widest = min(max(len(row) for _, row in block), MAX_COLUMNS + 1)
-            cells += [[""] * len(numbers) for _ in range(widest - len(cells))]
+            cells += [ColumnBuilder([""] * len(numbers)) for _ in range(widest - len(cells))]
         if (width := len(cells)) > MAX_COLUMNS:
             break
         # Files that were joined end to end repeat their header.
@@ -99,16 +100,22 @@ def columns_of(source: str, rows: Iterable[Row], layout: Layout, unit: str = "li
             for row in block
             if row[1] != header
         ]
-        numbers += [number for number, _ in body]
+        numbers.extend([number for number, _ in body])
         for column, new in zip(cells, zip(*[row for _, row in body], strict=True), strict=False):
-            column += new
+            column.extend(new)
         block = list(islice(rest, _BLOCK))
     if len(cells) > MAX_COLUMNS:
         raise InputError(f"{source}, {unit} {line}: there are more columns than the limit of {MAX_COLUMNS:,}.")
     names = [(header[place].strip() if header else "") or numbered(place) for place in range(len(cells))]
     if len({simplified(name) or name for name in names}) < len(names):
         raise InputError(f"{source}, {unit} {line}: two columns have the same name: {', '.join(names)[:300]}.")
-    return Columns(source, dict(zip(names, cells, strict=True)), numbers, unit, headed=start.is_header)
+    return Columns(
+        source,
+        {name: column.built() for name, column in zip(names, cells, strict=True)},
+        numbers,
+        unit,
+        headed=start.is_header,
+    )
 
 
 def _fitted(row: Row, width: int, place: str) -> Row:

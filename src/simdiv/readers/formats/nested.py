@@ -1,12 +1,14 @@
 """JSON, JSON Lines and YAML. Numbers stay text, so that an id or a caption is read as it was typed."""
 
 import json
+from array import array
 from typing import Any
 
 from simdiv.core.errors import InputError
-from simdiv.core.files import lines_of
+from simdiv.core.files import numbered_lines
+from simdiv.core.texts import holds_only_text
 from simdiv.readers.columns import Columns, Layout
-from simdiv.readers.formats.records import table_of
+from simdiv.readers.formats.records import fields_of, table_of
 
 MAX_DEPTH = 32
 MAX_YAML_BYTES = 128 << 20
@@ -23,14 +25,18 @@ def read_json(text: str, source: str, layout: Layout) -> Columns:
     value, end = _json_value(decoder, text, start, source, first_line=1)
     if not text[end:].strip():
         return _shallow(table_of(value, source, layout))
-    lines = {number: line.strip() for number, line in enumerate(lines_of(text), start=1) if line.strip()}
-    records = []
-    for number, line in lines.items():
-        record, end = _json_value(decoder, line, 0, source, number)
+    numbers = array("q")
+
+    def record(line: str) -> Any:
+        value, end = _json_value(decoder, line, 0, source, numbers[-1])
         if end < len(line):
-            raise InputError(f"{source}, line {number}: there is more after the JSON value.")
-        records.append(record)
-    return _shallow(table_of(records, source, layout, list(lines)))
+            raise InputError(f"{source}, line {numbers[-1]}: there is more after the JSON value.")
+        return value
+
+    records = map(record, map(str.strip, numbered_lines(text, numbers)))
+    if isinstance(value, dict) and len(value) > 1 and not layout.as_stored:  # then no other shape fits
+        return _shallow(Columns(source, fields_of(records, source), numbers))
+    return _shallow(table_of(list(records), source, layout, numbers))
 
 
 def read_yaml(text: str, source: str, layout: Layout) -> Columns:
@@ -52,7 +58,8 @@ def _json_value(decoder: json.JSONDecoder, text: str, start: int, source: str, f
 
 
 def _shallow(columns: Columns) -> Columns:
-    level = [cell for column in columns.cells.values() for cell in column if isinstance(cell, list | dict)]
+    mixed = (column for column in columns.cells.values() if not holds_only_text(column))
+    level = [cell for column in mixed for cell in column if isinstance(cell, list | dict)]
     for _ in range(MAX_DEPTH):
         inside = (item for cell in level for item in (cell.values() if isinstance(cell, dict) else cell))
         level = [item for item in inside if isinstance(item, list | dict)]

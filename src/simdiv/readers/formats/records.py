@@ -1,6 +1,6 @@
 """From dicts and lists to a table, a level at a time: `table_of` reads one level, and `unnested` goes down."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from simdiv.core.arrays import lengths_of, offsets_of, owners
 from simdiv.core.errors import InputError, some_of
+from simdiv.core.texts import ColumnBuilder, blocks_from
 from simdiv.readers import values
 from simdiv.readers.cells import texts_of
 from simdiv.readers.columns import MAX_COLUMNS, Columns, Layout, numbered, pick, simplified
@@ -22,7 +23,7 @@ _GLANCE = 20  # values that stand for a level
 
 def table_of(value: Any, source: str, layout: Layout, lines: Sequence[int] | None = None) -> Columns:
     if isinstance(value, Mapping):
-        cells = _by_column(value, source, layout) or _fields(_entries(value, _is_keyed(value, layout)), source)
+        cells = _by_column(value, source, layout) or fields_of(_entries(value, _is_keyed(value, layout)), source)
         return Columns(source, cells, range(1, 1 + max(map(len, cells.values()), default=0)), "record")
     if not isinstance(value, list):
         raise InputError(f"{source} holds no list of records.")
@@ -33,7 +34,7 @@ def table_of(value: Any, source: str, layout: Layout, lines: Sequence[int] | Non
         cells = {numbered(place): list(column) for place, column in enumerate(zip(*value, strict=True))}
         return Columns(source, cells, numbers, unit, headed=False)
     records = value if layout.as_stored and all(isinstance(record, dict) for record in value) else ()
-    return Columns(source, _fields(value, source), numbers, unit, records=records)
+    return Columns(source, fields_of(value, source), numbers, unit, records=records)
 
 
 def unnested(columns: Columns, layout: Layout) -> Columns:
@@ -56,13 +57,20 @@ def unnested(columns: Columns, layout: Layout) -> Columns:
     return columns
 
 
-def _fields(records: Sequence[Any], source: str) -> dict[str, list[Any]]:
+def fields_of(records: Iterable[Any], source: str) -> dict[str, Sequence[Any]]:
     """From dicts, or from bare captions."""
-    rows = [record if isinstance(record, dict | Mapping) else {"caption": record} for record in records]
-    names = dict.fromkeys(chain.from_iterable(rows))
-    if len(names) > MAX_COLUMNS:
-        raise InputError(f"{source} has {len(names):,} different fields; the limit is {MAX_COLUMNS:,}.")
-    return {str(name): [row.get(name) for row in rows] for name in names}
+    columns: dict[Any, ColumnBuilder] = {}
+    done = 0
+    for block in blocks_from(records):
+        rows = [record if isinstance(record, dict | Mapping) else {"caption": record} for record in block]
+        new = [name for name in dict.fromkeys(chain.from_iterable(rows)) if name not in columns]
+        if len(columns) + len(new) > MAX_COLUMNS:
+            raise InputError(f"{source} has more different fields than the limit of {MAX_COLUMNS:,}.")
+        columns |= {name: ColumnBuilder([None] * done) for name in new}
+        for name, column in columns.items():
+            column.extend([row.get(name) for row in rows])
+        done += len(rows)
+    return {str(name): column.built() for name, column in columns.items()}
 
 
 def _entries(value: Any, keyed: bool) -> list[Any]:
@@ -117,7 +125,7 @@ def _is_keyed(value: Mapping[Any, Any], layout: Layout) -> bool:
     return len(value) > 1 and len({(type(item), _promise("", [item], layout)) for item in items}) == 1
 
 
-def _by_column(value: Mapping[Any, Any], source: str, layout: Layout) -> dict[str, list[Any]] | None:
+def _by_column(value: Mapping[Any, Any], source: str, layout: Layout) -> dict[str, Sequence[Any]] | None:
     """A dict of lists, or pandas's orients `columns` and `split`; None if the dict is something else."""
     index, cells = None, dict(value)
     if isinstance(value.get("columns"), list) and isinstance(rows := value.get("data"), list):
@@ -179,16 +187,16 @@ def _opened(outer: Columns, name: str, layout: Layout) -> Columns:
         keyed = isinstance(first, dict) and _is_keyed(first, layout)
         groups = [_entries(cell, keyed) or [{}] for cell in cells]
         rows = owners(offsets_of(lengths_of(groups)))
-        fields = _fields(list(chain.from_iterable(groups)), outer.source)
+        fields = fields_of(list(chain.from_iterable(groups)), outer.source)
         numbers, unit = pick(outer.numbers, rows), outer.unit
     tables = {other: kept[0] for other, kept in outer.cells.items() if is_wrapper and _holds_records(kept)}
-    kept = {
+    kept: dict[str, Sequence[Any]] = {
         other: pick(column, rows)
         for other, column in outer.cells.items()
         if other != name and other not in tables and not (is_wrapper and other in fields)
     }
     kept |= {f"{name}.{field}" if field in kept else field: column for field, column in fields.items()}
-    extra: dict[str, list[Any]] = {}
+    extra: dict[str, Sequence[Any]] = {}
     for other in tables.keys() - {name}:
         extra |= {
             field: column for field, column in _looked_up(kept, other, tables[other]).items() if field not in kept
@@ -198,14 +206,14 @@ def _opened(outer: Columns, name: str, layout: Layout) -> Columns:
     )
 
 
-def _looked_up(cells: dict[str, list[Any]], name: str, records: Any) -> dict[str, list[Any]]:
+def _looked_up(cells: dict[str, Sequence[Any]], name: str, records: Any) -> dict[str, Sequence[Any]]:
     """The fields of a side table, such as `images`, for rows that point into it by `image_id`."""
     pointer = next(
         (column for column in cells if simplified(column) == simplified(name).removesuffix("s") + "id"), None
     )
     if pointer is None or not isinstance(records, list):
         return {}
-    fields = _fields(records, name)
+    fields = fields_of(records, name)
     keys = texts_of(fields.get(pointer) or fields.get("id") or [])
     place = {key: row for row, key in enumerate(keys)}
     rows = np.array([place.get(key, -1) for key in texts_of(cells[pointer])])

@@ -8,6 +8,7 @@ from typing import Any
 
 from simdiv.core.errors import InputError
 from simdiv.core.inputs import as_list, require_same_length
+from simdiv.core.texts import ColumnBuilder, compact
 from simdiv.readers.columns import Columns, Layout
 from simdiv.readers.formats.records import table_of
 
@@ -19,7 +20,7 @@ def read_parquet(path: Path, most_bytes: int) -> Columns:
     """A few bytes of Parquet can stand for billions of values, so the limit is on what comes out."""
     too_large = InputError(f"{path} unpacks to more than the limit of {most_bytes >> 20:,} MB.")
     with _parquet_file(path) as (file, names):
-        cells: dict[str, list[Any]] = {name: [] for name in names}
+        cells = {name: ColumnBuilder() for name in names}
         groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
         chunks = (group.column(column) for group in groups for column in range(group.num_columns))
         wanted = (chunk for chunk in chunks if chunk.path_in_schema.partition(".")[0] in cells)
@@ -30,8 +31,9 @@ def read_parquet(path: Path, most_bytes: int) -> Columns:
             if (size := size + batch.nbytes) > most_bytes:
                 raise too_large
             for name, values in batch.to_pydict().items():
-                cells[name] += values
-    return _columns(str(path), cells)
+                cells[name].extend(values)
+        rows = file.metadata.num_rows if names else 0
+    return Columns(str(path), {name: column.built() for name, column in cells.items()}, range(1, rows + 1), "row")
 
 
 def parquet_blocks(path: Path, rows: int) -> Iterator[Columns]:
@@ -87,7 +89,7 @@ def _plain(name: str, value: Any) -> Any:
 
 
 def _columns(source: str, columns: Mapping[Any, Any]) -> Columns:
-    cells = {str(name): _plain_cells(as_list(str(name), column)) for name, column in columns.items()}
+    cells = {str(name): compact(_plain_cells(as_list(str(name), column))) for name, column in columns.items()}
     require_same_length(cells)
     return Columns(source, cells, range(1, 1 + max(map(len, cells.values()), default=0)), "row")
 

@@ -1,0 +1,106 @@
+"""Columns of millions of cells. A Python string takes 57 bytes beside its text, which is about as much again."""
+
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice, repeat
+from operator import eq
+from typing import Any, Self, overload
+
+import numpy as np
+
+from simdiv.core.arrays import Ints, lengths_of, number_distinct, offsets_of
+
+FEWEST_PACKED = 200_000  # cells; fewer stay a list, which is faster to read
+_BLOCK = 4096
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PackedTexts(Sequence[str]):
+    """Reads as a list of texts. Text i is the UTF-8 in `data[starts[i]:ends[i]]`."""
+
+    data: bytearray
+    starts: Ints
+    ends: Ints
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[str]: ...
+    def __getitem__(self, index: Any) -> Any:
+        if not isinstance(index, slice):
+            return self.data[self.starts[index] : self.ends[index]].decode("utf-8", "surrogatepass")
+        starts, ends = self.starts[index], self.ends[index]
+        first, last = starts.min(initial=len(self.data)), ends.max(initial=0)
+        if last - first <= 2 * (ends - starts).sum() and (span := self.data[first:last]).isascii():
+            whole = span.decode()  # cutting text is twice as fast as decoding each
+            return [whole[start:end] for start, end in zip((starts - first).data, (ends - first).data, strict=True)]
+        spans = zip(starts.tolist(), ends.tolist(), strict=True)
+        return [self.data[start:end].decode("utf-8", "surrogatepass") for start, end in spans]
+
+    def __iter__(self) -> Iterator[str]:
+        return chain.from_iterable(self[start : start + _BLOCK] for start in range(0, len(self), _BLOCK))
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, PackedTexts) and other.data is self.data and len(other) == len(self):
+            apart = ((self.starts != other.starts) | (self.ends != other.ends)).nonzero()[0]
+            return all(map(eq, self.take(apart), other.take(apart)))
+        return isinstance(other, list | PackedTexts) and len(self) == len(other) and all(map(eq, self, other))
+
+    def take(self, places: Ints) -> Self:
+        return type(self)(self.data, self.starts[places], self.ends[places])
+
+
+class ColumnBuilder:
+    """Gathers a column's cells, and packs them if they are many and all text."""
+
+    def __init__(self, cells: Iterable[Any] = ()) -> None:
+        self._loose: list[Any] = []
+        self._data, self._starts, self._ends, self._all_text = bytearray(), array("q"), array("q"), True
+        self.extend(cells)
+
+    def __len__(self) -> int:
+        return len(self._starts) + len(self._loose)
+
+    def extend(self, cells: Iterable[Any]) -> None:
+        for block in blocks_from(cells):
+            self._loose += block
+            if self._all_text and len(self._loose) >= (_BLOCK if self._starts else FEWEST_PACKED):
+                self._pack()
+
+    def built(self) -> Sequence[Any]:
+        if self._starts and self._all_text:
+            self._pack()
+        if not self._starts:
+            return self._loose
+        narrow = np.int32 if len(self._data) < 1 << 31 else np.int64
+        packed = PackedTexts(self._data, np.array(self._starts, narrow), np.array(self._ends, narrow))
+        return [*packed, *self._loose] if self._loose else packed
+
+    def _pack(self) -> None:
+        """Equal texts in one block, such as a clip's id, share their bytes."""
+        self._all_text = holds_only_text(self._loose)
+        if self._all_text:
+            distinct, numbers = number_distinct(self._loose)
+            encoded = list(map(str.encode, distinct, repeat("utf-8"), repeat("surrogatepass")))
+            offsets = offsets_of(lengths_of(encoded)) + len(self._data)
+            self._data += b"".join(encoded)
+            self._starts.frombytes(offsets[numbers].tobytes())
+            self._ends.frombytes(offsets[numbers + 1].tobytes())
+            self._loose = []
+
+
+def compact(cells: Iterable[Any]) -> Sequence[Any]:
+    return cells if isinstance(cells, PackedTexts) else ColumnBuilder(cells).built()
+
+
+def holds_only_text(cells: Iterable[Any]) -> bool:
+    return isinstance(cells, PackedTexts) or set(map(type, cells)) <= {str}
+
+
+def blocks_from(values: Iterable[Any]) -> Iterator[list[Any]]:
+    rest = iter(values)
+    return iter(lambda: list(islice(rest, _BLOCK)), [])
