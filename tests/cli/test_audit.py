@@ -22,6 +22,13 @@ def audit(cli):
     return run
 
 
+def test_blocks_and_packed_columns_change_nothing(audit, as_if_large):
+    arguments = SAMPLES / "captions.csv", *LEXICAL, "--by", "scene", "--against", SAMPLES / "predictions.csv"
+    whole = audit(*arguments)
+    as_if_large()
+    assert audit(*arguments) == whole
+
+
 def test_json_holds_the_modules_results(audit):
     table, report = simdiv.read_captions(SAMPLES / "captions.csv"), audit()
     clips = table.captions.clips()

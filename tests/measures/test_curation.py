@@ -52,6 +52,7 @@ def test_every_kind_of_search_is_exact_among_templates(seed, monkeypatch):
     """Large enough to fork by itself, with more words than a sketch has bits."""
     monkeypatch.setattr(word_sets, "_BATCH_MEMBERS", 300)
     monkeypatch.setattr(word_sets, "_BLOCK_PAIRS", 500)
+    monkeypatch.setattr("simdiv.measures.curation.branches._PART_MEMBERS", 200 if seed > 3 else 10**6)
     draw, threshold = random.Random(seed), (0.8, 0.6, 0.7, 0.9)[seed % 4]
     templates = [[f"t{draw.randrange(30)}" for _ in range(draw.randint(0, 22))] for _ in range(3)]
     captions = [

@@ -7,7 +7,7 @@ import unicodedata
 
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from simdiv import InputError, SimdivWarning, read_captions
@@ -332,6 +332,7 @@ IDS = st.sampled_from(["{}.jpg", "video{}", "{}", "clips/take {}.wav", "v_{}x"])
     st.sampled_from(",\t;|"),
     st.sampled_from([[], [["id", "caption"]]]),
 )
+@example([(100, "a a a a"), (100, "rain; a a rain;"), (100, "rain; a rain; text")], "{}.jpg", ",", [])
 def test_any_table_gives_back_its_rows_with_or_without_a_header(saved, rows, pattern, separator, header):
     text, expected = io.StringIO(), {}
     csv.writer(text, delimiter=separator).writerows(header + [[pattern.format(clip), line] for clip, line in rows])

@@ -9,7 +9,8 @@ from simdiv.cli.launch import is_first_rank, ranks_together, read_once
 from simdiv.cli.output import print_json, print_paragraph, print_table
 from simdiv.core.errors import warnings_so_far
 from simdiv.core.files import require_ending
-from simdiv.jobs.audit import AuditOptions, audit_side_by_side
+from simdiv.jobs.audit import audit_side_by_side
+from simdiv.jobs.audit_parts import AuditOptions
 from simdiv.readers.reader import read_vocabulary
 from simdiv.views.audit_tables import breakdown_tables, review_tables, summary_tables
 from simdiv.views.findings import comparison, findings

@@ -8,6 +8,8 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from simdiv.core.memory import reuse_freed_blocks
+
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Flags: TypeAlias = NDArray[np.bool_]
@@ -19,9 +21,7 @@ BLOCK = 1 << 15
 # 2 ** 64 over the golden ratio. The high bits of a product with it depend on all bits of the other factor.
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 
-# Once glibc has freed a block this large, it reuses smaller ones instead of returning each to the system (mallopt(3)).
-# Without that, page faults take a third of the time of lexical work. The block is never touched, so it costs no memory.
-np.empty(31 << 20, np.uint8)
+reuse_freed_blocks()
 
 
 def number_distinct(values: Iterable[Key]) -> tuple[list[Key], Ints]:

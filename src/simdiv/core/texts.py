@@ -13,6 +13,7 @@ from simdiv.core.arrays import Ints, lengths_of, number_distinct, offsets_of
 
 FEWEST_PACKED = 200_000  # cells; fewer stay a list, which is faster to read
 _BLOCK = 4096
+_YOUNG = 256  # records that are made and dropped before Python's garbage collector has to look at them
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,6 +51,13 @@ class PackedTexts(Sequence[str]):
             return all(map(eq, self.take(apart), other.take(apart)))
         return isinstance(other, list | PackedTexts) and len(self) == len(other) and all(map(eq, self, other))
 
+    @property
+    def is_stripped(self) -> bool:
+        """Whether no text starts or ends with white space. Most end in a byte that shows it."""
+        filled, data = (self.ends > self.starts).nonzero()[0], np.frombuffer(self.data, np.int8)
+        doubtful = filled[np.minimum(data[self.starts[filled]], data[self.ends[filled] - 1]) <= ord(" ")]
+        return all(text == text.strip() for text in self.take(doubtful))
+
     def take(self, places: Ints) -> Self:
         return type(self)(self.data, self.starts[places], self.ends[places])
 
@@ -67,7 +75,7 @@ class ColumnBuilder:
 
     def extend(self, cells: Iterable[Any]) -> None:
         for block in blocks_from(cells):
-            self._loose += block
+            self._loose += block if self._all_text else _sharing_lists(block)
             if self._all_text and len(self._loose) >= (_BLOCK if self._starts else FEWEST_PACKED):
                 self._pack()
 
@@ -93,6 +101,14 @@ class ColumnBuilder:
             self._loose = []
 
 
+def _sharing_lists(cells: list[Any]) -> list[Any]:
+    """Equal lists of text, such as a clip's hints in each of its rows, become one."""
+    seen: dict[tuple[str, ...], list[str]] = {}
+    return [
+        seen.setdefault(tuple(cell), cell) if type(cell) is list and holds_only_text(cell) else cell for cell in cells
+    ]
+
+
 def compact(cells: Iterable[Any]) -> Sequence[Any]:
     return cells if isinstance(cells, PackedTexts) else ColumnBuilder(cells).built()
 
@@ -103,4 +119,4 @@ def holds_only_text(cells: Iterable[Any]) -> bool:
 
 def blocks_from(values: Iterable[Any]) -> Iterator[list[Any]]:
     rest = iter(values)
-    return iter(lambda: list(islice(rest, _BLOCK)), [])
+    return iter(lambda: list(islice(rest, _YOUNG)), [])

@@ -17,7 +17,8 @@ from simdiv.demos.cleaned import Cleaned
 from simdiv.demos.messages import without_folders
 from simdiv.demos.uploads import Upload, upload_boxes
 from simdiv.jobs import clean
-from simdiv.jobs.audit import SIZE_KEYS, Audit, AuditOptions, audit_side_by_side
+from simdiv.jobs.audit import audit_side_by_side
+from simdiv.jobs.audit_parts import SIZE_KEYS, Audit, AuditOptions
 from simdiv.jobs.leakage import open_against
 from simdiv.readers.caption_table import CaptionTable
 from simdiv.readers.rows import StoredRows

@@ -199,11 +199,11 @@ def beside_captions(columns: Columns, text_columns: list[str], offsets: Ints, ke
 
 def _lined_up(cells: Sequence[Any], name: str, offsets: Ints) -> list[Any] | None:
     """The cells as lists, if each has a value for each of its row's captions. A clip's tags can do so by accident."""
-    if _values_in(cells[0]) is None:
-        return None
-    lists: list[Any] = list(map(_values_in, cells))
-    if None in lists or not np.array_equal(offsets_of(lengths_of(lists)), offsets):
-        return None
+    lists = []
+    for cell, start, end in zip(cells, offsets.data, offsets[1:].data, strict=False):
+        if (listed := _values_in(cell)) is None or len(listed) != end - start:
+            return None
+        lists.append(listed)
     is_nested = any(isinstance(item, list) for listed in lists for item in listed)
     return lists if is_nested or name in roles.ANNOTATOR + roles.COMPETENCE + roles.CLIP + roles.START else None
 

@@ -31,7 +31,7 @@ def text_of(cell: Any) -> str:
 
 
 def texts_of(cells: Sequence[Any]) -> Sequence[str]:
-    if isinstance(cells, PackedTexts) and all(text == text.strip() for text in cells):
+    if isinstance(cells, PackedTexts) and cells.is_stripped:
         return cells
     return compact(map(str.strip if holds_only_text(cells) else text_of, cells))
 
@@ -68,11 +68,17 @@ def names_in(cell: Any) -> tuple[str, ...]:
     if type(cell) is str:
         return _split_names(cell.strip())
     if isinstance(cell, list | tuple):
-        return tuple(map(sys.intern, filter(None, map(text_of, cell))))
+        return _tidy_names(tuple(cell if holds_only_text(cell) else map(text_of, cell)))
     return _split_names(text_of(cell))
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 14)
+def _tidy_names(names: tuple[str, ...]) -> tuple[str, ...]:
+    """Rows repeat their lists, and lists their names; each is kept once."""
+    return tuple(map(sys.intern, filter(None, map(str.strip, names))))
+
+
+@lru_cache(maxsize=1 << 15)
 def _split_names(text: str) -> tuple[str, ...]:
     if (listed := list_in(text)) is not None:
         return names_in(listed)

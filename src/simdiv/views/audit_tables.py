@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from simdiv.core.tables import Table, number
-from simdiv.jobs.audit import SIZE_KEYS, Audit
+from simdiv.jobs.audit_parts import SIZE_KEYS, Audit
 from simdiv.measures.diversity.keys import BEYOND_WORDS
 from simdiv.readers.cells import counted
 from simdiv.scoring.result import Result

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from simdiv.core.files import FilePath
-from simdiv.jobs.audit import SIZE_KEYS, Audit
+from simdiv.jobs.audit_parts import SIZE_KEYS, Audit
 from simdiv.views import charts, html
 from simdiv.views.audit_tables import breakdown_tables, review_tables, summary_tables
 from simdiv.views.findings import comparison, findings

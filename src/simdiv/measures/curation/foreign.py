@@ -15,7 +15,7 @@ from simdiv.text.tokens import Tokens
 
 _MOST_FOREIGN = 0.5  # of the captions; with more, it is the language that is wrong
 _SURE = 0.5  # the identifier's probability, among its more than a hundred languages
-_GLANCE = 400  # captions
+_GLANCE, _MANY_CAPTIONS = 400, 400_000
 # Beside one of these, unknown words are names: "Erithacus rubecula calling at dawn".
 _ONLY_ENGLISH = frozenset(("the", "and", "of", "at", "with", "from", "by", "while", "being"))
 _KEY_ROWS = "qwertyuiop", "asdfghjkl", "zxcvbnm"
@@ -36,17 +36,17 @@ def unreadable(texts: Sequence[str], words: Tokens, language: str) -> dict[str, 
         return {}
     counted = np.array([word.replace("'", "").isalpha() or not word.isascii() for word in words.vocabulary], bool)
     unknown = counted & _unknown(words.vocabulary, counted, language)
-    strange, total = words.keeping(unknown), words.counts_of(counted)
-    suspects = ((5 * strange.lengths >= 2 * total) & (total > 0)).nonzero()[0].tolist()
+    total = words.counts_of(counted)
+    suspects = ((5 * words.counts_of(unknown) >= 2 * total) & (total > 0)).nonzero()[0].tolist()
     if len(suspects) > _MOST_FOREIGN * len(texts):
         some = suspects[:: len(suspects) // _GLANCE + 1]
         usual = _identifier().classify(" ".join(texts[place][:200] for place in some))[0]
         if len(suspects) > 2 and usual != language:
             warn(f"Most captions are not in {language!r}, so none is flagged for that. Is the language {usual!r}?")
             return None
-    gibberish, foreign = [], []
-    for place in suspects:
-        own = strange.spelt(place)
+    gibberish, foreign, strange = [], [], words.take(np.array(suspects, np.int64)).keeping(unknown)
+    for number, place in enumerate(suspects):
+        own = strange.spelt(number)
         if 2 * sum(map(_is_mashed, own)) >= total[place]:
             gibberish.append(place)
         elif language == "en" and not _ONLY_ENGLISH.isdisjoint(texts[place].lower().split()):
@@ -58,6 +58,8 @@ def unreadable(texts: Sequence[str], words: Tokens, language: str) -> dict[str, 
                 foreign.append(place)
             elif len(set(own)) == total[place] > 3:
                 gibberish.append(place)
+    if len(texts) > _MANY_CAPTIONS:
+        _identifier.cache_clear()  # it takes 70 MB, and loads in less time than such a dataset does
     return {"gibberish": gibberish, "another language": foreign}
 
 

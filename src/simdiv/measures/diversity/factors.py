@@ -37,7 +37,7 @@ def count_factors(gaps: Ints, threshold: float) -> float:
     return factors
 
 
-def _known_lengths(gaps: Ints, threshold: float) -> bytes:
+def _known_lengths(gaps: Ints, threshold: float) -> memoryview:
     """For each token, the length of the factor that starts there: 0 if not worked out, and `_WINDOW` if too long.
 
     Each factor starts where the last one ended, which arrays cannot follow. But readers who begin at different places
@@ -48,7 +48,7 @@ def _known_lengths(gaps: Ints, threshold: float) -> bytes:
     """
     starts = np.arange(0, len(gaps), _SPACING)
     if len(starts) < _FEWEST_READERS:
-        return bytes(len(gaps))
+        return memoryview(bytes(len(gaps)))
     sizes = np.arange(1, _WINDOW + 1)
     needed = (((sizes[:, None] - sizes) / sizes[:, None] <= threshold).argmax(axis=1) + 1).astype(np.uint8)
     needed[-1], small_sizes = 0, sizes.astype(np.uint8)
@@ -60,7 +60,7 @@ def _known_lengths(gaps: Ints, threshold: float) -> bytes:
         lengths[starts] = found = (repeats >= needed).argmax(axis=1) + 1
         starts += found
         starts = starts[lengths[starts] == 0]
-    return lengths.tobytes()
+    return lengths.data
 
 
 def _running_counts(flags: Flags) -> NDArray[np.uint8]:

@@ -75,7 +75,9 @@ def _known_header(grid: list[list[str]], layout: Layout, is_plain: bool, is_best
     header = rows[start.row][1] if rows else []
     is_doubtful = len(header) > 1 and (start.known == 1 or any(values.word_count(cell) > 2 for cell in header))
     if is_doubtful and (
-        not is_best_fit or ((is_plain or start.row) and not _evenness(grid[start.row :], "\t", is_plain))
+        not is_best_fit
+        or 0 < start.row == len(rows) - 1
+        or ((is_plain or start.row) and not _evenness(grid[start.row :], "\t", is_plain))
     ):
         return 0, len(header)
     return start.known, len(header)

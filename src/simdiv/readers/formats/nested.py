@@ -2,6 +2,7 @@
 
 import json
 from array import array
+from itertools import chain
 from typing import Any
 
 from simdiv.core.errors import InputError
@@ -13,6 +14,7 @@ from simdiv.readers.formats.records import fields_of, table_of
 MAX_DEPTH = 32
 MAX_YAML_BYTES = 128 << 20
 
+_CONTAINERS = list, dict
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 
 
@@ -58,13 +60,12 @@ def _json_value(decoder: json.JSONDecoder, text: str, start: int, source: str, f
 
 
 def _shallow(columns: Columns) -> Columns:
-    mixed = (column for column in columns.cells.values() if not holds_only_text(column))
-    level = [cell for column in mixed for cell in column if isinstance(cell, list | dict)]
-    for _ in range(MAX_DEPTH):
-        inside = (item for cell in level for item in (cell.values() if isinstance(cell, dict) else cell))
-        level = [item for item in inside if isinstance(item, list | dict)]
-    if level:
-        raise _too_deep(columns.source)
+    for level in columns.cells.values():
+        depth = 0
+        while not holds_only_text(level) and (nested := [cell for cell in level if isinstance(cell, _CONTAINERS)]):
+            if (depth := depth + 1) > MAX_DEPTH:
+                raise _too_deep(columns.source)
+            level = list(chain.from_iterable(cell.values() if isinstance(cell, dict) else cell for cell in nested))
     return columns
 
 

@@ -62,7 +62,7 @@ def fields_of(records: Iterable[Any], source: str) -> dict[str, Sequence[Any]]:
     columns: dict[Any, ColumnBuilder] = {}
     done = 0
     for block in blocks_from(records):
-        rows = [record if isinstance(record, dict | Mapping) else {"caption": record} for record in block]
+        rows = [record if isinstance(record, (dict, Mapping)) else {"caption": record} for record in block]
         new = [name for name in dict.fromkeys(chain.from_iterable(rows)) if name not in columns]
         if len(columns) + len(new) > MAX_COLUMNS:
             raise InputError(f"{source} has more different fields than the limit of {MAX_COLUMNS:,}.")

@@ -1,0 +1,113 @@
+"""The audit of one dataset, stage by stage."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from simdiv.core.arrays import Floats, sizes
+from simdiv.core.errors import InputError, collected_warnings, warn
+from simdiv.core.store import SHARED
+from simdiv.jobs import review
+from simdiv.jobs.audit_parts import Audit, AuditOptions
+from simdiv.jobs.bias import hints_of, table_bias
+from simdiv.jobs.breakdown import breakdown
+from simdiv.jobs.curation import junk_lists, likeness_lists, template_lists
+from simdiv.jobs.hint_effect import hint_effect
+from simdiv.measures.batches import Agreement
+from simdiv.measures.diversity.evidence import top_words
+from simdiv.measures.diversity.measure import measure_diversity, measure_ttr
+from simdiv.readers.caption_table import CaptionTable
+from simdiv.scoring.measuring_captions import agreement
+from simdiv.scoring.result import Result, results_of
+from simdiv.stats.outcome import Outcome
+from simdiv.text import stopwords
+
+_TOP_WORDS = 20
+
+
+def audit_one(
+    table: CaptionTable, as_read: Sequence[str], against: Sequence[CaptionTable], options: AuditOptions
+) -> Audit:
+    found = Audit(table, against_reading=tuple(f"Against {line}" for other in against for line in other.reading))
+    by = {name: table.column(name) for name in ([options.by] if isinstance(options.by, str) else options.by)}
+    captions, items = table.captions, table.items()
+
+    def result(module: str, outcome: Outcome) -> Result:
+        return results_of(module, [outcome], items, options)[0]
+
+    with collected_warnings() as found.warnings:
+        # These searches take the most memory, so they run before there are scores to hold.
+        likeness = likeness_lists(table, against, options, options.examples)
+        flaws = template_lists(captions, found.order) | junk_lists(table, as_read, options.language, options.examples)
+        preprocessed = _diversity(found, options)
+        closeness = _agreement(found, options)
+        for key in found.of_pairs[:1]:
+            found.review |= review.agreement_lists(table, key, closeness[key], options.examples)
+        closeness = closeness if by else {}
+        if bias := _bias(table, options):
+            found.outcomes["vocab_bias"] = bias
+        found.hint_effect = hint_effect(table, bias, options)
+        found.results = {module: result(module, outcome) for module, outcome in found.outcomes.items()}
+        found.preprocessed = {name: result("lexical_diversity", outcome) for name, outcome in preprocessed.items()}
+        per_caption = {
+            key: statistic.per_item()
+            for outcome in found.outcomes.values()
+            for key, statistic in outcome.statistics.items()
+            if statistic.clip_offsets is not None
+        }
+        found.breakdowns = {name: breakdown(captions, values, per_caption, closeness) for name, values in by.items()}
+        found.review |= review.caption_lists(table, per_caption, options.examples) | flaws | likeness
+    for message in found.warnings:
+        warn(f"{table.name}: {message}")
+    return found
+
+
+def _diversity(found: Audit, options: AuditOptions) -> dict[str, Outcome]:
+    """Returns the TTR after each kind of preprocessing."""
+    captions, language = found.table.captions, options.language
+    found.outcomes["lexical_diversity"] = measure_diversity(captions, options.for_diversity(), SHARED).settled()
+    tokens, preprocessed = captions.words, {}
+    if language in stopwords.LANGUAGES:
+        for name, without in (("lemmas", False), ("lemmas_without_stopwords", True)):
+            del tokens  # as large as the next
+            tokens = captions.processed(language, lemmatize=True, remove_stopwords=without)
+            preprocessed[name] = measure_ttr(captions, tokens)
+    else:
+        warn(f"TTR after preprocessing is left out: there are stop words only for {', '.join(stopwords.LANGUAGES)}.")
+    found.top_words = top_words(tokens, _TOP_WORDS)
+    return preprocessed
+
+
+def _agreement(found: Audit, options: AuditOptions) -> dict[str, Floats]:
+    """Returns each caption's mean similarity to its clip's others: by the most telling key, or for `by`, by all."""
+    if options.measures in ("none", ["none"]):
+        options.refuse(options.settings, "no agreement is measured.")
+        return {}
+    measures: list[Any] = options.chosen("agreement")
+    if sizes(found.table.captions.clip_offsets).max() < 2:
+        measures = [measure for measure in measures if not measure.of_pairs]
+    if not measures:
+        return {}
+    batch = Agreement(found.table.captions, options.context(SHARED))
+    outcome = agreement(batch, measures)
+    found.outcomes["caption_similarity"] = replace(outcome, evidence={}, pairs={})
+    found.of_pairs = tuple(outcome.pairs)
+    return {key: batch.mean_per_caption(outcome.pairs[key]) for key in found.of_pairs[: None if options.by else 1]}
+
+
+def _bias(table: CaptionTable, options: AuditOptions) -> Outcome | None:
+    if (hints := hints_of(table)) is None:
+        if options.vocabulary is not None:
+            warn("Bias is left out: there are no hints to hold the vocabulary to.")  # other inputs may have some
+        return None
+    if options.language != "en" and options.vocabulary is None:
+        warn("Bias is left out: AudioSet's names are English. Give a vocabulary in the captions' language.")
+        return None
+    vocabulary = "audioset" if options.vocabulary is None else options.vocabulary
+    try:
+        return table_bias(table, hints, vocabulary, options.language)
+    except InputError as error:
+        if options.hints is not None or options.vocabulary is not None:
+            raise
+        warn(f"Bias is left out. {error}")  # nobody asked for it, and the rest of the audit stands
+        return None
