@@ -17,6 +17,7 @@ TABLES = {
     "sts": "neural_jobs.sts_jobs",
     "vectors": "neural_jobs.vector_jobs",
     "cleaning": "cleaning_jobs.rows",
+    "avx2": "avx2.rows",
     "interfaces": "interfaces.rows",
     "scale": "scale.rows",
     "coverage": "coverage.rows",

@@ -1,8 +1,11 @@
 """Everything that has no peer, through each interface, small and large."""
 
+import os
+import shutil
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +13,7 @@ import simdiv
 from benchmarks import data
 from benchmarks.scale import whole_process
 from benchmarks.timing import best_time, duration, forget_all_text, load
+from simdiv.demos import audit as audit_demo
 from simdiv.demos import caption_similarity, lexical_diversity, vocab_bias
 from simdiv.readers.audioset_labels import labels_of
 from simdiv.views.report import write_report
@@ -19,7 +23,7 @@ HEADER = "| work | through | time |"
 
 def rows() -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-        for work, interface, call in _calls(Path(folder)):
+        for work, interface, call in chain(_calls(Path(folder)), _on_audiocaps(Path(folder))):
             yield f"| {work} | {interface} | {duration(best_time(call, 3, forget_all_text)[0])} |"
         for work, arguments in _commands(Path(folder)):
             seconds, peak = min(whole_process(*arguments) for _ in range(3))
@@ -66,6 +70,46 @@ def _calls(folder: Path) -> Iterator[tuple[str, str, Callable[[], Any]]]:
         yield f"Fitting {method.upper()} on 20,000 pairs", "function", lambda m=method: fit(m)
 
 
+def _on_audiocaps(folder: Path) -> Iterator[tuple[str, str, Callable[[], Any]]]:
+    """The test split's first caption of each clip stands for a prediction."""
+    files = {split: shutil.copy(data.path("audiocaps", f"{split}.csv"), folder) for split in ("train", "test")}
+    clips, measures = simdiv.read_captions(files["test"]).captions.clips(), ["bleu", "rouge_l", "cider_d"]
+    predictions, references = [clip[0] for clip in clips], [clip[1:] for clip in clips]
+    scorer, metric = (
+        simdiv.Scorer(references, measures=measures),
+        simdiv.torchmetric("caption_similarity", measures=measures),
+    )
+
+    def epoch() -> None:
+        for start in range(0, len(clips), 32):
+            metric.update(predictions[start : start + 32], references[start : start + 32])
+        metric.compute()
+        metric.reset()
+
+    yield "Lexical scores, 975 clips, a later epoch", "`Scorer`", lambda: scorer.score(predictions)
+    yield "The same, in batches of 32", "`torchmetric`", epoch
+    yield "The human row, 975 clips", "`Scorer`", scorer.score_humans
+    yield (
+        "Four candidates for each of 975 clips",
+        "function",
+        lambda: simdiv.score_candidates(references, predictions, measures=measures),
+    )
+    for name in ("meteor", "sbert", "preference"):
+        reward = simdiv.reward(name)
+        batches = (slice(start, start + 64) for start in range(0, len(clips), 64))
+        yield (
+            f"`{name}`, a new batch of 64",
+            "`reward`",
+            lambda r=reward, b=batches: r(predictions[(part := next(b))], references[part]),
+        )
+    os.environ["GRADIO_TEMP_DIR"] = str(folder)  # a demo reads only uploads
+    yield (
+        "Auditing and cleaning 49,838 captions against 4,875",
+        "demo",
+        lambda: audit_demo.answer(files["train"], files["test"], "off"),
+    )
+
+
 def _commands(folder: Path) -> Iterator[tuple[str, list[object]]]:
     simdiv_command, clotho = ["-m", "simdiv"], sorted(data.path("clotho").glob("*captions*"))
     yield "`simdiv --help`", [*simdiv_command, "--help"]
@@ -73,6 +117,11 @@ def _commands(folder: Path) -> Iterator[tuple[str, list[object]]]:
     yield "Lexical audit of all Clotho", [*simdiv_command, "audit", *clotho, "--merge", *lexical]
     audiocaps = ["audiocaps", "--data-dir", data.path("audiocaps"), "--html", folder / "report.html"]
     yield "Lexical and bias audit of AudioCaps, with a report", [*simdiv_command, "audit", *audiocaps, *lexical]
+    train, test = (data.path("audiocaps", f"{split}.csv") for split in ("train", "test"))
+    yield (
+        "Cleaning 49,838 captions against 4,875",
+        [*simdiv_command, "clean", train, "--against", test, "--output", folder / "kept.csv"],
+    )
     score = [*simdiv_command, "score", *sorted(data.path("system-outputs").iterdir()), "--references", clotho[1]]
     yield "Scoring three systems, lexical", [*score, "--measures", "bleu,rouge_l,cider_d"]
     table = ["--measures", "bleu,meteor,rouge_l,cider_d", "--human", "--format", "latex", "--html", folder / "r.html"]

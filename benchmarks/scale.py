@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import polars
 
 from benchmarks import data
 from simdiv.text.audioset import ontology
 
-HEADER = "| captions | time | peak memory | for each caption |"
+HEADER = "| captions | file | time | peak memory | for each caption |"
 
 _NEW_WORDS = 0.1  # the share of words replaced by draws from an endless Zipf vocabulary
 _BLOCK = 100_000
@@ -51,9 +52,13 @@ def whole_process(*arguments: object) -> tuple[float, float]:
 
 
 def rows() -> Iterator[str]:
-    for captions in (500_000, 2_000_000):
+    for captions, endings in ((500_000, [".csv"]), (2_000_000, [".csv", ".parquet", ".jsonl"])):
         with tempfile.TemporaryDirectory() as folder:
-            write_growing_captions(path := Path(folder, "captions.csv"), captions)
-            seconds, peak = whole_process("-m", "simdiv", "audit", path, "--measures", "jaccard,bleu", "--json")
-        each = f"{seconds / captions * 1e6:.1f} µs, {peak / captions * 1e9:,.0f} bytes"
-        yield f"| {captions:,} | {seconds:.1f} s | {peak:.2f} GB | {each} |"
+            write_growing_captions(original := Path(folder, "captions.csv"), captions)
+            table = polars.read_csv(original)
+            table.write_parquet(original.with_suffix(".parquet"))
+            table.with_columns(polars.col("hints").str.split(";")).write_ndjson(original.with_suffix(".jsonl"))
+            for path in map(original.with_suffix, endings):
+                seconds, peak = whole_process("-m", "simdiv", "audit", path, "--measures", "jaccard,bleu", "--json")
+                each = f"{seconds / captions * 1e6:.1f} µs, {peak / captions * 1e9:,.0f} bytes"
+                yield f"| {captions:,} | `{path.suffix}` | {seconds:.1f} s | {peak:.2f} GB | {each} |"

@@ -15,16 +15,11 @@ from typing import Any
 import torch
 
 from benchmarks import data
+from benchmarks.avx2 import AVX2
 from benchmarks.timing import duration
 from simdiv.core.folders import PACKAGE
 
 HEADER = "| work | instructions | peer's time | ours | ratio | largest difference |"
-AVX2 = {
-    "ATEN_CPU_CAPABILITY": "avx2",
-    "FBGEMM_ENABLE_INSTRUCTIONS": "AVX2",
-    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
-    "ONEDNN_MAX_CPU_ISA": "AVX2",
-}
 _PEER = Path(__file__).with_name("own_script.py")
 _BERTSCORE_STEP = 7  # every seventh clip: on all of them, the peer takes minutes
 _SAMPLE = PACKAGE / "datasets" / "samples" / "captions.csv"

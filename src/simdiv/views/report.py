@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from simdiv.core.files import FilePath
 from simdiv.jobs.audit_parts import SIZE_KEYS, Audit
+from simdiv.measures.diversity.keys import BEYOND_WORDS
 from simdiv.views import charts, html
 from simdiv.views.audit_tables import breakdown_tables, review_tables, summary_tables
 from simdiv.views.findings import comparison, findings
@@ -18,7 +19,8 @@ def write_report(audits: Sequence[Audit], path: FilePath, warnings: Sequence[str
         return [Markup("<h3>{}</h3>").format(audit.table.name)] if len(audits) > 1 else []
 
     signatures = dict.fromkeys(result.signature for audit in audits for result in audit.results.values())
-    keys = [key for audit in audits for key in audit.declared.values()]
+    # Those beyond words are explained below their own table.
+    keys = [key for audit in audits for key in audit.declared.values() if key not in BEYOND_WORDS]
     of_lists = [key for key in keys if key not in SIZE_KEYS]
     own = {f"{audit.table.name}: {text}" for audit in audits for text in audit.warnings}
     size, diversity, *others = (html.table(table, keys) for table in summary_tables(audits))
