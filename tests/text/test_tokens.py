@@ -104,6 +104,7 @@ def test_ptb_equals_java_on_generated_captions():
 
 @given(st.text() | st.text("a'’.-,/ \u00ad\u0301İß1<>:(狗"))
 def test_tokenisers_take_any_text(text):
+    assert words(f"{text} é") == [*words(text), "é"]  # ASCII takes a shorter way
     assert len(word_spans(text)) == len(words(text))
     assert has_words(text) == bool(words(text))
     assert all(token and token == token.strip() for chunk in text.split() for token in chunk_tokens(chunk))

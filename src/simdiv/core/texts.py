@@ -1,8 +1,10 @@
 """Columns of millions of cells. A Python string takes 57 bytes beside its text, which is about as much again."""
 
+import sys
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, islice, repeat
 from operator import eq
 from typing import Any, Self, overload
@@ -102,11 +104,9 @@ class ColumnBuilder:
 
 
 def _sharing_lists(cells: list[Any]) -> list[Any]:
-    """Equal lists of text, such as a clip's hints in each of its rows, become one."""
-    seen: dict[tuple[str, ...], list[str]] = {}
-    return [
-        seen.setdefault(tuple(cell), cell) if type(cell) is list and holds_only_text(cell) else cell for cell in cells
-    ]
+    """Equal lists of text, such as a clip's hints in each of its rows, become one, and so do their equal texts."""
+    shared = cache(lambda texts: list(map(sys.intern, texts)))
+    return [shared(tuple(cell)) if type(cell) is list and holds_only_text(cell) else cell for cell in cells]
 
 
 def compact(cells: Iterable[Any]) -> Sequence[Any]:

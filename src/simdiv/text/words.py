@@ -1,5 +1,6 @@
 """The word tokeniser behind every measure but those that follow COCO."""
 
+import re
 import unicodedata
 
 import regex
@@ -9,6 +10,7 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}
 UNSPACED_CHARACTER = regex.compile(rf"[[{_UNSPACED}]&&[\p{{L}}\p{{N}}]]\p{{M}}*", regex.V1)
 _RUN = rf"[[\p{{L}}\p{{N}}_]--[{_UNSPACED}]][[\w\p{{N}}]--[{_UNSPACED}]]*"
 _WORD = regex.compile(rf"{UNSPACED_CHARACTER.pattern}|{_RUN}(?:'{_RUN})*", regex.V1)
+_ASCII_WORD = re.compile(r"\w+(?:'\w+)*")  # the same on ASCII, and several times as fast
 _WORD_START = regex.compile(r"[\p{L}\p{N}_]")
 # Curly apostrophes become straight. A soft hyphen is invisible, and must not split its word.
 _PLAIN_FORMS = str.maketrans({"’": "'", "‘": "'", "ʼ": "'", "\u00ad": None})
@@ -19,8 +21,10 @@ def words(text: str) -> list[str]:
 
     In scripts written without spaces, such as Chinese, Japanese and Thai, each character is a word.
     """
-    bare = text.rstrip(".,")
-    return [bare.lower()] if bare.isascii() and bare.isalnum() else _WORD.findall(folded(text))
+    if not text.isascii():
+        return _WORD.findall(folded(text))
+    bare = text.rstrip(".,").lower()
+    return [bare] if bare.isalnum() else _ASCII_WORD.findall(bare)
 
 
 def folded(text: str) -> str:

@@ -55,6 +55,7 @@ def _parquet_file(path: Path) -> Iterator[tuple[Any, list[str]]]:
             yield file, [field.name for field in file.schema_arrow if not is_media(field.type)]
     except (pyarrow.ArrowException, OSError, UnicodeError, OverflowError) as error:
         raise InputError(f"{path} is not a readable Parquet file: {error}") from error
+    pyarrow.default_memory_pool().release_unused()  # its buffers, which nothing later would use
 
 
 def without_media(data: Any) -> Any:
