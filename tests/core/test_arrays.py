@@ -19,7 +19,7 @@ segments = st.lists(st.lists(st.integers(0, 3) | st.integers(0, 2**31 - 1), max_
 def _small_blocks():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(arrays, "BLOCK", 3)
-        for name in ("FEWEST_PACKED", "_BLOCK", "_YOUNG"):
+        for name in ("FEWEST_PACKED", "_BLOCK", "_SMALL_BLOCK"):
             patch.setattr(texts, name, 2)
         yield
 

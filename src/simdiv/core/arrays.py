@@ -16,7 +16,7 @@ Flags: TypeAlias = NDArray[np.bool_]
 Hashes: TypeAlias = NDArray[np.uint64]
 Key = TypeVar("Key", bound=Hashable)
 
-# Work on long arrays goes a block at a time: its temporary arrays then fit the processor's cache, and take no memory.
+# Work on long arrays goes a block at a time, so that its temporary arrays are small and fit the processor's cache.
 BLOCK = 1 << 15
 # 2 ** 64 over the golden ratio. The high bits of a product with it depend on all bits of the other factor.
 MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -55,7 +55,8 @@ def number_hashed(flat: NDArray[Any], offsets: Ints, hashes: Hashes) -> Ints:
     firsts = np.arange(len(hashes), dtype=np.int32)
     if len(suspects):
         ids = number_segments(*take_segments(flat, offsets[suspects], offsets[suspects + 1] - offsets[suspects]))[0]
-        firsts[suspects] = suspects[run_starts(np.maximum.accumulate(ids))][ids]
+        is_new = run_starts(np.maximum.accumulate(ids))  # ids come in order of appearance
+        firsts[suspects] = suspects[is_new][ids]
     return (firsts == np.arange(len(hashes), dtype=np.int32)).cumsum(dtype=np.int32)[firsts] - 1
 
 
@@ -116,9 +117,8 @@ def segment_means(values: NDArray[Any], offsets: Ints, *, at: Ints | None = None
 def distinct_within(values: Ints, offsets: Ints) -> tuple[Ints, Ints]:
     """Each segment's different values in rising order, and how many it has. No value may be negative."""
     bits = int(values.max(initial=0)).bit_length()
-    keys = (np.arange(len(offsets) - 1, dtype=_type_for(len(offsets).bit_length() + bits)) << bits).repeat(
-        sizes(offsets)
-    )
+    segments = np.arange(len(offsets) - 1, dtype=_type_for(len(offsets).bit_length() + bits))
+    keys = (segments << bits).repeat(sizes(offsets))
     keys |= values
     keys.sort()
     firsts = run_starts(keys)

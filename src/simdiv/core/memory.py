@@ -21,7 +21,7 @@ def reuse_freed_blocks() -> None:
 
 @contextmanager
 def frugal() -> Iterator[None]:
-    """For millions of captions, where the gaps between reused blocks would add a fifth to the memory."""
+    """For millions of captions, where the gaps between reused blocks would add to the peak."""
     if sys.platform != "linux" or not hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
         yield
         return

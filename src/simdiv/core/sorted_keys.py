@@ -35,4 +35,4 @@ class SortedKeys:
 
     def _bucket_of(self, keys: Ints) -> Ints:
         bits = len(self).bit_length()
-        return keys * _SIGNED_MIXER >> 63 - bits & (1 << bits) - 1
+        return ((keys * _SIGNED_MIXER) >> (63 - bits)) & ((1 << bits) - 1)

@@ -15,7 +15,7 @@ from simdiv.core.arrays import Ints, lengths_of, number_distinct, offsets_of
 
 FEWEST_PACKED = 200_000  # cells; fewer stay a list, which is faster to read
 _BLOCK = 4096
-_YOUNG = 256  # records that are made and dropped before Python's garbage collector has to look at them
+_SMALL_BLOCK = 256
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -118,5 +118,6 @@ def holds_only_text(cells: Iterable[Any]) -> bool:
 
 
 def blocks_from(values: Iterable[Any]) -> Iterator[list[Any]]:
+    """Small ones, so that the values of each are gone before Python's garbage collector has to look at them."""
     rest = iter(values)
-    return iter(lambda: list(islice(rest, _YOUNG)), [])
+    return iter(lambda: list(islice(rest, _SMALL_BLOCK)), [])

@@ -21,6 +21,7 @@ from simdiv.scoring.measuring_captions import agreement
 from simdiv.scoring.result import Result, results_of
 from simdiv.stats.outcome import Outcome
 from simdiv.text import stopwords
+from simdiv.text.clips import Clips
 
 _TOP_WORDS = 20
 
@@ -30,7 +31,7 @@ def audit_one(
 ) -> Audit:
     found = Audit(table, against_reading=tuple(f"Against {line}" for other in against for line in other.reading))
     by = {name: table.column(name) for name in ([options.by] if isinstance(options.by, str) else options.by)}
-    captions, items = table.captions, table.items()
+    captions, items, measures = table.captions, table.items(), _measures(table.captions, options)
 
     def result(module: str, outcome: Outcome) -> Result:
         return results_of(module, [outcome], items, options)[0]
@@ -40,7 +41,7 @@ def audit_one(
         likeness = likeness_lists(table, against, options, options.examples)
         flaws = template_lists(captions, found.order) | junk_lists(table, as_read, options.language, options.examples)
         preprocessed = _diversity(found, options)
-        closeness = _agreement(found, options)
+        closeness = _agreement(found, measures, options)
         for key in found.of_pairs[:1]:
             found.review |= review.agreement_lists(table, key, closeness[key], options.examples)
         closeness = closeness if by else {}
@@ -78,14 +79,16 @@ def _diversity(found: Audit, options: AuditOptions) -> dict[str, Outcome]:
     return preprocessed
 
 
-def _agreement(found: Audit, options: AuditOptions) -> dict[str, Floats]:
-    """Returns each caption's mean similarity to its clip's others: by the most telling key, or for `by`, by all."""
+def _measures(captions: Clips, options: AuditOptions) -> list[Any]:
     if options.measures in ("none", ["none"]):
         options.refuse(options.settings, "no agreement is measured.")
-        return {}
-    measures: list[Any] = options.chosen("agreement")
-    if sizes(found.table.captions.clip_offsets).max() < 2:
-        measures = [measure for measure in measures if not measure.of_pairs]
+        return []
+    has_pairs, measures = sizes(captions.clip_offsets).max() > 1, list[Any](options.chosen("agreement"))
+    return [measure for measure in measures if has_pairs or not measure.of_pairs]
+
+
+def _agreement(found: Audit, measures: list[Any], options: AuditOptions) -> dict[str, Floats]:
+    """Returns each caption's mean similarity to its clip's others: by the most telling key, or for `by`, by all."""
     if not measures:
         return {}
     batch = Agreement(found.table.captions, options.context(SHARED))

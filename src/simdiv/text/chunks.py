@@ -5,15 +5,7 @@ from itertools import chain, repeat
 
 import numpy as np
 
-from simdiv.core.arrays import (
-    Ints,
-    lengths_of,
-    number_distinct,
-    number_segments,
-    offsets_of,
-    ranges,
-    sizes,
-)
+from simdiv.core.arrays import Ints, lengths_of, number_distinct, number_segments, offsets_of, ranges, sizes
 
 # Turns one chunk into its tokens.
 Tokenizer = Callable[[str], Sequence[str]]
@@ -43,10 +35,8 @@ def _split_many(texts: Sequence[str]) -> tuple[list[str], Ints, Ints]:
     in_bytes = texts if whole.isascii() else list(map(str.encode, texts, repeat("utf-8"), repeat("surrogatepass")))
     spaces = (data == ord(" ")).nonzero()[0]  # a piece starts with its space
     pieces, spelt, _ = number_segments(data, spaces)
-    distinct, offsets = (
-        spelt.tobytes().decode("utf-8", "surrogatepass"),
-        spaces.searchsorted(offsets_of(lengths_of(in_bytes) + 1)),
-    )
+    offsets = spaces.searchsorted(offsets_of(lengths_of(in_bytes) + 1))
+    distinct = spelt.tobytes().decode("utf-8", "surrogatepass")
     chunks, distinct_pieces = distinct.split(), distinct.split(" ")[1:]
     if chunks == distinct_pieces:
         return chunks, pieces, offsets

@@ -13,7 +13,7 @@ from simdiv.core.sorted_keys import SortedKeys
 from simdiv.text.tokens import Tokens
 
 MAX_ORDER = 4
-_FEWEST_OF_A_PART, _MOST_PARTS = 1 << 19, 32
+_FEWEST_OF_A_PART, _MOST_PARTS = 1 << 19, 32  # tokens; each part takes a pass over all of them
 
 
 class Level(NamedTuple):
@@ -60,9 +60,7 @@ def _count_from(corpus: Tokens, starts: Ints, room: NDArray[np.uint8]) -> list[i
         held = min(MAX_ORDER - done, (63 - int(keys.max(initial=0)).bit_length()) // bits)
         for place in range(done, done + held):
             keys <<= bits
-            keys |= (
-                (corpus.ids[place:].take(starts, mode="clip") + 1) * (room > place) if place < len(corpus.ids) else 0
-            )
+            keys |= (corpus.ids.take(starts + place, mode="clip") + 1) * (room > place)
         if is_last := done + held == MAX_ORDER:
             keys.sort()
         else:
@@ -95,9 +93,8 @@ class NgramCounts:
     def of(cls, corpus: Tokens, max_order: int = MAX_ORDER) -> Self:
         keys, firsts, occurrences = [], [0], []
         for level in levels(corpus, max_order):
-            occurrences.append(
-                (np.add(level.numbers, firsts[-1], dtype=np.int32), corpus.caption_of_token.take(level.ends))
-            )
+            numbers = np.add(level.numbers, firsts[-1], dtype=np.int32)
+            occurrences.append((numbers, corpus.caption_of_token.take(level.ends)))
             keys.append(SortedKeys(level.keys))
             firsts.append(firsts[-1] + len(level.keys))
         grams, captions = map(np.concatenate, zip(*occurrences, strict=True))

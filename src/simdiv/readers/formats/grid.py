@@ -109,13 +109,8 @@ def columns_of(source: str, rows: Iterable[Row], layout: Layout, unit: str = "li
     names = [(header[place].strip() if header else "") or numbered(place) for place in range(len(cells))]
     if len({simplified(name) or name for name in names}) < len(names):
         raise InputError(f"{source}, {unit} {line}: two columns have the same name: {', '.join(names)[:300]}.")
-    return Columns(
-        source,
-        {name: column.built() for name, column in zip(names, cells, strict=True)},
-        numbers,
-        unit,
-        headed=start.is_header,
-    )
+    built = {name: column.built() for name, column in zip(names, cells, strict=True)}
+    return Columns(source, built, numbers, unit, headed=start.is_header)
 
 
 def _fitted(row: Row, width: int, place: str) -> Row:
