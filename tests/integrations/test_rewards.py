@@ -179,7 +179,13 @@ def tokenizer():
     tokens = ["<pad>", "<eos>", "<unk>", *VOCABULARY]
     words = Tokenizer(models.WordLevel({token: number for number, token in enumerate(tokens)}, "<unk>"))
     words.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
-    tokenizer = PreTrainedTokenizerFast(tokenizer_object=words, pad_token="<pad>", eos_token="<eos>", unk_token="<unk>")
+    tokenizer = PreTrainedTokenizerFast(
+        model_input_names=["input_ids", "attention_mask"],
+        tokenizer_object=words,
+        pad_token="<pad>",
+        eos_token="<eos>",
+        unk_token="<unk>",
+    )
     tokenizer.chat_template = "{% for message in messages %}{{ message['content'] }} {% endfor %}"
     return tokenizer
 
