@@ -127,7 +127,7 @@ def test_distinct_ngrams_of_a_vocabulary_too_large_to_pack():
     assert count_distinct(Tokens.of([text, "w0 w1 w2", "w1 w0"], words)) == [70_000, 70_000, 69_998, 69_997]
 
 
-@given(st.lists(st.text() | st.text("a, -\t\u00a0\ud800"), max_size=5), st.sampled_from([1, 250]))
+@given(st.lists(st.text() | st.text("a, -\t\u00a0\ud800") | st.text("a "), max_size=5), st.sampled_from([1, 250]))
 def test_the_corpus_spells_out_each_text(some, copies):
     texts = some * copies  # few and many are split in different ways
     corpus = Tokens.of(texts, words)

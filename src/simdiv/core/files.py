@@ -8,6 +8,7 @@ import tempfile
 import zlib
 from collections.abc import Iterator, MutableSequence
 from contextlib import contextmanager
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import TypeAlias
 
@@ -69,11 +70,10 @@ def lines_of(text: str) -> list[str]:
 
 def lines_with_ends(text: str) -> Iterator[str]:
     """The same lines, with their ends, and without a copy of the whole text."""
-    start = 0
-    while start < len(text):
-        end = text.find("\n", start + _PIECE) + 1 or len(text)
-        yield from io.StringIO(text[start:end], newline="")
-        start = end
+    cuts = [0]
+    while cuts[-1] < len(text):
+        cuts.append(text.find("\n", cuts[-1] + _PIECE) + 1 or len(text))
+    return chain.from_iterable(io.StringIO(text[start:end], newline="") for start, end in pairwise(cuts))
 
 
 def numbered_lines(text: str, numbers: MutableSequence[int], *, keep_empty: bool = False) -> Iterator[str]:

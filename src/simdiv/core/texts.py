@@ -76,7 +76,8 @@ class ColumnBuilder:
         return len(self._starts) + len(self._loose)
 
     def extend(self, cells: Iterable[Any]) -> None:
-        for block in blocks_from(cells):
+        rest = iter(cells)
+        while block := list(islice(rest, _BLOCK)):
             self._loose += block if self._all_text else _sharing_lists(block)
             if self._all_text and len(self._loose) >= (_BLOCK if self._starts else FEWEST_PACKED):
                 self._pack()

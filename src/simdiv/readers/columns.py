@@ -105,7 +105,7 @@ def simplified(name: str) -> str:
 
 
 def pick(values: Sequence[Any], places: Ints) -> list[Any]:
-    return list(map(values.__getitem__, places.data))
+    return list(values.take(places) if isinstance(values, PackedTexts) else map(values.__getitem__, places.data))
 
 
 def taken(cells: Sequence[Any], places: Ints) -> Sequence[Any]:

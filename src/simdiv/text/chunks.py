@@ -30,17 +30,18 @@ def _split_few(texts: Sequence[str]) -> tuple[list[str], Ints, Ints]:
 
 def _split_many(texts: Sequence[str]) -> tuple[list[str], Ints, Ints]:
     """Nearly the same, by cutting bytes at the spaces. Only the distinct pieces become Python strings."""
-    whole = " ".join(["", *texts, ""])
+    whole = " ".join(["", *texts, "."])  # that last piece only marks where the others end
     data = np.frombuffer(whole.encode("utf-8", "surrogatepass"), np.uint8)
     in_bytes = texts if whole.isascii() else list(map(str.encode, texts, repeat("utf-8"), repeat("surrogatepass")))
-    spaces = (data == ord(" ")).nonzero()[0]  # a piece starts with its space
-    pieces, spelt, _ = number_segments(data, spaces)
-    offsets = spaces.searchsorted(offsets_of(lengths_of(in_bytes) + 1))
+    is_space = data == ord(" ")
+    starts = (is_space[:-1] > is_space[1:]).nonzero()[0]  # a piece starts with the last of a run of spaces
+    pieces, spelt, _ = number_segments(data, starts)
+    offsets = starts.searchsorted(offsets_of(lengths_of(in_bytes) + 1))
     distinct = spelt.tobytes().decode("utf-8", "surrogatepass")
-    chunks, distinct_pieces = distinct.split(), distinct.split(" ")[1:]
-    if chunks == distinct_pieces:
+    chunks = distinct.split()
+    if distinct.isprintable():
         return chunks, pieces, offsets
-    counts = np.fromiter(map(len, map(str.split, distinct_pieces)), np.int64)  # some are empty, or hold a tab
+    counts = np.array([len(piece.split()) for piece in distinct.split(" ") if piece])  # some hold a tab or the like
     return chunks, *_expanded(pieces, offsets, np.arange(len(chunks), dtype=np.int32), counts)
 
 

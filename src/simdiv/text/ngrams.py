@@ -60,7 +60,9 @@ def _count_from(corpus: Tokens, starts: Ints, room: NDArray[np.uint8]) -> list[i
         held = min(MAX_ORDER - done, (63 - int(keys.max(initial=0)).bit_length()) // bits)
         for place in range(done, done + held):
             keys <<= bits
-            keys |= (corpus.ids.take(starts + place, mode="clip") + 1) * (room > place)
+            is_whole = not done and len(starts) == len(corpus.ids)
+            words = np.roll(corpus.ids, -place) if is_whole else corpus.ids.take(starts + place, mode="clip")
+            keys |= (words + 1) * (room > place)
         if is_last := done + held == MAX_ORDER:
             keys.sort()
         else:
