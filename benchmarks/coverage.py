@@ -75,7 +75,7 @@ def _captions() -> tuple[list[Estimates], Trial]:
 
     def drawn(clips: np.ndarray, system_of_clip: np.ndarray) -> Outcome:
         values = {
-            key: replace(statistic, terms=terms[key][system_of_clip, :, clips].T)
+            key: statistic.with_terms(terms[key][system_of_clip, :, clips].T)
             for key, statistic in systems[0].statistics.items()
         }
         return replace(systems[0], values=values)
