@@ -6,6 +6,7 @@ Run it alone, or with `torchrun --nproc-per-node 2`.
 import os
 
 import torch
+import torch.distributed.nn  # imported later, it would keep gloo's threads alive, and they can abort the exit
 from torch.utils.data import DataLoader, DistributedSampler
 
 import simdiv
@@ -61,5 +62,5 @@ for _epoch in range(3):
 if rank == 0:
     print("CIDEr-D by epoch:", history)
 if ranks > 1:
-    torch.distributed.barrier()  # a process that exits right after a gather can abort in gloo's threads
+    torch.distributed.barrier()
     torch.distributed.destroy_process_group()

@@ -7,6 +7,7 @@ from pathlib import Path
 from unittest import mock
 
 import torch
+import torch.distributed.nn  # see examples/pytorch_loop.py
 from torch import distributed
 from transformers.integrations import deepspeed
 

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import torch
+import torch.distributed.nn  # see examples/pytorch_loop.py
 
 import simdiv
 from simdiv.encoders.sentences import SentenceEncoder

@@ -104,7 +104,7 @@ def test_listing_the_measures_imports_no_torch():
 def test_two_ranks_agree_with_one(scorer, tmp_path):
     captions = [f"{GOOD} and a trumpet plays", ""]
     (script := tmp_path / "job.py").write_text(
-        "import json, pathlib, torch, simdiv\n"
+        "import json, pathlib, torch.distributed.nn, simdiv\n"
         "torch.distributed.init_process_group('gloo')\n"
         "rank = torch.distributed.get_rank()\n"
         f"scorer = simdiv.Scorer({REFERENCES}, measures='preference')\n"

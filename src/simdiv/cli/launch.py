@@ -18,6 +18,7 @@ def ranks_together() -> Iterator[None]:
         yield
         return
     import torch
+    import torch.distributed.nn  # imported later, it would keep gloo's threads alive, and they can abort the exit
 
     from simdiv.core.ranks import together
 
@@ -27,7 +28,7 @@ def ranks_together() -> Iterator[None]:
     try:
         with together():
             yield
-        torch.distributed.barrier()  # a process that exits right after a gather can abort in gloo's threads
+        torch.distributed.barrier()
     finally:
         torch.distributed.destroy_process_group()
 
